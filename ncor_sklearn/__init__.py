@@ -1,0 +1,1 @@
+"""Model-free feature screening for scikit-learn."""
