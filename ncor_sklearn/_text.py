@@ -1,0 +1,36 @@
+"""Users' names and labels, made fit for one line of a table or a picture."""
+
+import unicodedata
+
+# Control characters, lone surrogates, and line and paragraph separators.
+_UNPRINTABLE_CATEGORIES = frozenset({"Cc", "Cs", "Zl", "Zp"})
+# These would reverse the rest of the line, numbers included.
+_DIRECTION_CONTROLS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+
+
+def one_line(value: object, limit: int) -> str:
+    """Spell out control characters, and cut the middle from text over `limit` characters.
+
+    Both ends stay, because generated names often differ only in a suffix.
+    """
+    text = str(value)
+    if not text.isprintable():
+        text = "".join(_visible(character) for character in text)
+    if len(text) <= limit:
+        return text
+    tail = (limit - 1) // 2
+    return f"{text[: limit - 1 - tail]}…{text[len(text) - tail :]}"
+
+
+def terminal_width(text: str) -> int:
+    """Count the terminal cells that `text` fills."""
+    return sum(
+        2 if unicodedata.east_asian_width(character) in "WF" else 1
+        for character in text
+        if unicodedata.category(character) not in ("Mn", "Me", "Cf")
+    )
+
+
+def _visible(character: str) -> str:
+    hidden = unicodedata.category(character) in _UNPRINTABLE_CATEGORIES
+    return ascii(character)[1:-1] if hidden or character in _DIRECTION_CONTROLS else character
