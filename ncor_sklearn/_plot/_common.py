@@ -50,11 +50,13 @@ def short_name(name: object, limit: int = 28) -> str:
 
 def label_categories(axis: Axis, labels: Sequence[object], limit: int = 18) -> None:
     """Name the categories at 0, 1, 2, ... on `axis`, or evenly spaced ones if there are many."""
-    positions = np.arange(0, len(labels), max(1, -(-len(labels) // _MAX_CATEGORY_TICKS)))
+    positions = range(0, len(labels), max(1, -(-len(labels) // _MAX_CATEGORY_TICKS)))
     names = [short_name(labels[position], limit) for position in positions]
     crowded = len(names) * (max(map(len, names), default=0) + 1) > 50
     slanted = crowded and axis is axis.axes.xaxis
-    style = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    style: dict[str, Any] = (
+        {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    )
     axis.set_ticks(positions, names, **style, **LITERAL)
 
 
