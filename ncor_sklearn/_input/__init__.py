@@ -1,0 +1,22 @@
+"""The one gate for input. Nothing outside this package knows about pandas or polars."""
+
+from ._column import Column
+from ._output import append_columns, as_output, take_columns
+from ._repeats import distinct_rows
+from ._tables import Columns, as_table, read_table, read_variable
+from ._target import MIN_ROWS, Target, read_target
+
+__all__ = [
+    "MIN_ROWS",
+    "Column",
+    "Columns",
+    "Target",
+    "append_columns",
+    "as_output",
+    "as_table",
+    "distinct_rows",
+    "read_table",
+    "read_target",
+    "read_variable",
+    "take_columns",
+]

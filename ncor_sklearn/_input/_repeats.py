@@ -1,0 +1,99 @@
+"""Tell copies of a row, as a bootstrap or a join makes them, from honest repeats.
+
+A copy is its original's nearest neighbour in every column, so it would pass for an effect.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ._chunks import CHUNK_CELLS, map_chunks
+from ._tables import Columns
+from ._target import Target
+
+# Rows that agree in X must agree in y this many times more often than other rows, as odds.
+_COPY_ODDS = 3.0
+
+
+def distinct_rows(columns: Columns, target: Target) -> NDArray[np.intp] | None:
+    """Return the rows that are left once copies are dropped, or None if there are no copies."""
+    n_rows = columns.n_rows
+    ascending = np.sort(target.values)
+    if not (ascending[1:] == ascending[:-1]).any():
+        return None
+    y_hash = _mix(target.values + 0.0)
+    x_hash = _hash_until_distinct(columns, y_hash)
+    if x_hash is None:
+        return None
+    _, first, pattern, copies = np.unique(
+        x_hash + y_hash, return_index=True, return_inverse=True, return_counts=True
+    )
+    if len(first) < min(2 * np.sqrt(n_rows), 50) or len(first) < 7:
+        return None  # a handful of patterns is a table of counts
+    # For each pattern, the other rows that share only its X, or only its y.
+    same_x, same_y = (_multiplicity(hashes)[first] - copies for hashes in (x_hash, y_hash))
+    both, x_only, y_only = (float(copies @ others) for others in (copies - 1, same_x, same_y))
+    neither = n_rows * (n_rows - 1.0) - both - x_only - y_only
+    if both * neither <= _COPY_ODDS * x_only * y_only or _fills_a_grid(columns, y_hash, len(first)):
+        return None
+    # A pattern such as "all zero" is common in its own right.
+    honest = (same_x * same_y >= n_rows) | (copies > max(n_rows / 10, 10))
+    keep = honest[pattern]
+    keep[first] = True
+    return None if keep.all() else np.flatnonzero(keep)
+
+
+def _hash_until_distinct(columns: Columns, y_hash: NDArray[np.uint64]) -> NDArray[np.uint64] | None:
+    """Hash the rows of X, or stop with None as soon as no two rows can be equal."""
+    x_hash = np.zeros(columns.n_rows, dtype=np.uint64)
+    start, width = 0, columns.n_columns if columns.is_sparse else 1
+    while start < columns.n_columns:
+        stop = min(start + width, columns.n_columns)
+        for part in map_chunks(_hash_rows, columns, start, stop, cells=CHUNK_CELLS // 8):
+            x_hash += part
+        ascending = np.sort(x_hash + y_hash)
+        if not (ascending[1:] == ascending[:-1]).any():
+            return None
+        start, width = stop, width * 4
+    return x_hash
+
+
+def _hash_rows(columns: Columns, start: int, stop: int, offset: int) -> NDArray[np.uint64]:
+    """Return a hash of each row, which adds up over blocks of columns."""
+    block, _ = columns.block(start, stop)
+    salt = _mix(np.arange(offset + start, offset + stop) + 0.5) | np.uint64(1)
+    if sparse.issparse(block):
+        hashes = np.zeros(columns.n_rows, dtype=np.uint64)
+        np.add.at(hashes, block.indices, _mix(block.data) * salt.repeat(np.diff(block.indptr)))
+        return hashes
+    return _mix(np.add(block, 0.0, dtype=np.float64)) @ salt
+
+
+def _mix(values: NDArray[np.float64]) -> NDArray[np.uint64]:
+    """Scatter the bits of floats, in place, as SplitMix64 does. Zero stays zero."""
+    values[np.isnan(values)] = np.nan  # NaN has many spellings
+    bits = values.view(np.uint64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits ^= bits >> np.uint64(shift)
+        bits *= np.uint64(factor)
+    bits ^= bits >> np.uint64(31)
+    return bits
+
+
+def _multiplicity(hashes: NDArray[Any]) -> NDArray[np.intp]:
+    _, inverse, counts = np.unique(hashes, return_inverse=True, return_counts=True)
+    return counts[inverse]
+
+
+def _fills_a_grid(columns: Columns, y_hash: NDArray[np.uint64], n_patterns: int) -> bool:
+    """Tell whether the variables have so few levels between them that rows have to repeat."""
+    levels = cells = len(np.unique(y_hash))
+    for index in range(columns.n_columns + 1):
+        if levels > n_patterns / 2 or cells > 4 * columns.n_rows:
+            return False
+        if index < columns.n_columns:
+            levels = len(np.unique(columns.column(index).sortable()))
+            cells *= levels
+    return True

@@ -1,0 +1,196 @@
+"""Any table becomes columns, which are read one at a time or in numeric blocks."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ._column import Column, complex_error, fits_float64
+from ._series import as_array, from_series, is_from
+
+
+def is_frame(X: Any) -> bool:
+    return is_from("pandas", "DataFrame", X) or is_from("polars", "DataFrame", X)
+
+
+def is_lazy(X: Any) -> bool:
+    return is_from("dask.array", "Array", X)
+
+
+class Columns:
+    """A table that has passed the gate. It refers to the caller's data and never writes to it."""
+
+    def __init__(self, table: Any, categorical_features: Any = "from_dtype") -> None:
+        self.table = table
+        self.n_rows, self.n_columns = table.shape
+        self.marked = _marked_columns(self, categorical_features)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The frame's column labels, or x0, x1, ... as in scikit-learn."""
+        labels = list(self.table.columns) if is_frame(self.table) else [None] * self.n_columns
+        return tuple(
+            label if isinstance(label, str) else f"x{index}" for index, label in enumerate(labels)
+        )
+
+    @cached_property
+    def categorical(self) -> NDArray[np.bool_]:
+        """Which columns have no order."""
+        if not is_frame(self.table) and self.table.dtype.kind in "biuf":
+            return self.marked
+        return np.array([self.column(index).categorical for index in range(self.n_columns)])
+
+    @property
+    def is_sparse(self) -> bool:
+        return bool(sparse.issparse(self.table))
+
+    @property
+    def is_lazy(self) -> bool:
+        return is_lazy(self.table)
+
+    def column(self, index: int) -> Column:
+        """Read one column."""
+        index = int(index)
+        if is_from("pandas", "DataFrame", self.table):
+            series = self.table.iloc[:, index]
+        elif is_from("polars", "DataFrame", self.table):
+            series = self.table.to_series(index)
+        elif self.is_sparse:
+            series = self.table[:, [index]].toarray()[:, 0]
+        else:
+            series = np.asanyarray(self.table[:, index])
+        column = from_series(self.names[index], series)
+        return column.as_category() if self.marked[index] else column
+
+    def block(self, start: int, stop: int) -> tuple[Any, NDArray[np.bool_]]:
+        """Return some columns as numbers with their order and ties, and which are unordered.
+
+        The numbers are an (n_rows, k) array, a view if possible, or a sparse array. Each is
+        exact as a float64, and NaN is a gap. Infinity is left for the sort to find.
+        """
+        numbers = self._plain_numbers(start, stop)
+        if numbers is not None:
+            return numbers, self.marked[start:stop]
+        numbers = np.empty((stop - start, self.n_rows))
+        categorical = np.empty(stop - start, dtype=bool)
+        for offset in range(stop - start):
+            column = self.column(start + offset)
+            numbers[offset], categorical[offset] = column.sortable(), column.categorical
+        return numbers.T, categorical
+
+    def _plain_numbers(self, start: int, stop: int) -> Any:
+        """Return the block as it is stored, if it needs no reading column by column."""
+        if self.is_sparse:
+            return _sortable_sparse(self.table[:, start:stop])
+        if is_from("pandas", "DataFrame", self.table):
+            part = self.table.iloc[:, start:stop]
+            plain = all(isinstance(t, np.dtype) and t.kind in "biuf" for t in set(part.dtypes))
+        elif is_from("polars", "DataFrame", self.table):
+            part = self.table[:, start:stop]
+            plain = all(t.is_numeric() and not t.is_decimal() for t in set(part.dtypes))
+            plain = plain and not any("128" in str(t) for t in set(part.dtypes))
+        else:
+            part = self.table[:, start:stop]
+            plain = part.dtype.kind in "biuf" and not isinstance(part, np.ma.MaskedArray)
+            return part if plain and fits_float64(part) else None
+        if not plain:
+            return None
+        numbers = part.to_numpy()
+        if numbers.dtype.kind == "f" and any("int64" in str(t).lower() for t in set(part.dtypes)):
+            # Beside floats or gaps, large integers have just been rounded.
+            largest = np.fmax.reduce(np.abs(numbers), axis=None)
+            return numbers if not largest >= 2**53 else None
+        return numbers if fits_float64(numbers) else None
+
+
+def _sortable_sparse(block: Any) -> Any:
+    """Return a copy in float64 with each cell stored at most once, and no stored zero."""
+    block = block.copy()
+    block.sum_duplicates()
+    block.eliminate_zeros()
+    if not fits_float64(block.data):
+        distinct, ranks = np.unique(np.append(block.data, block.dtype.type(0)), return_inverse=True)
+        special = ~np.isfinite(block.data)
+        block.data = np.where(special, block.data, ranks[:-1] - distinct.searchsorted(0))
+    return block.astype(np.float64, copy=False)
+
+
+def as_table(X: Any) -> Any:
+    """Return X as a frame, or a two-dimensional dense, sparse or Dask array."""
+    if is_from("polars", "LazyFrame", X) or is_from("dask.dataframe", "DataFrame", X):
+        raise TypeError(
+            "X is a lazy dataframe. Pass X.collect() for polars, "
+            "or X.to_dask_array(lengths=True) for Dask."
+        )
+    if not (is_frame(X) or sparse.issparse(X) or is_lazy(X)):
+        X = as_array(X)
+    if len(X.shape) != 2:
+        raise ValueError(
+            f"X must be a table with rows of equal length; got shape {X.shape}. "
+            "Reshape your data with X.reshape(-1, 1) if it is one column."
+        )
+    return X
+
+
+def read_table(X: Any, categorical_features: Any = "from_dtype") -> Columns:
+    """Pass a table through the gate."""
+    table = as_table(X)
+    if np.isnan(table.shape).any():
+        raise ValueError("X has chunks of unknown size. Call X.compute_chunk_sizes() first.")
+    if table.shape[1] == 0:
+        raise ValueError(
+            f"X has 0 feature(s) (shape={table.shape}) while a minimum of 1 is required."
+        )
+    if sparse.issparse(table):
+        table = sparse.csc_array(table)
+    columns = Columns(table, categorical_features)
+    if not is_frame(table) and table.dtype.kind == "c":
+        raise complex_error(columns.names[0])
+    return columns
+
+
+def read_variable(x: Any, name: str = "x", categorical_features: Any = "from_dtype") -> Columns:
+    """Pass one column, or a table of a few, through the gate."""
+    if is_from("pandas", "Series", x) or is_from("polars", "Series", x):
+        x = x.rename(x.name if isinstance(x.name, str) and x.name else name).to_frame()
+    elif is_from("pandas.api.extensions", "ExtensionArray", x) or is_from("pandas", "Index", x):
+        import pandas as pd
+
+        x = pd.DataFrame({name: x})
+    elif not is_frame(x):
+        x = x if sparse.issparse(x) else as_array(x)
+        if x.ndim == 1:
+            columns = read_table(x.reshape(-1, 1), categorical_features)
+            columns.names = (name,)
+            return columns
+    return read_table(x, categorical_features)
+
+
+def _marked_columns(columns: Columns, features: Any) -> NDArray[np.bool_]:
+    """Turn ``categorical_features`` into a mask."""
+    marked = np.zeros(columns.n_columns, dtype=bool)
+    if features is None or (isinstance(features, str) and features == "from_dtype"):
+        return marked
+    listed = list(features) if isinstance(features, Iterable) else None
+    if listed is None or isinstance(features, str):
+        raise ValueError(
+            "categorical_features must be 'from_dtype', or a list of names, of indices or of "
+            f"one bool a column; got {features!r}."
+        )
+    if listed and all(isinstance(item, bool | np.bool_) for item in listed):
+        if len(listed) != columns.n_columns:
+            raise ValueError(
+                f"categorical_features is a mask of length {len(listed)}, "
+                f"but X has {columns.n_columns} columns."
+            )
+        return np.array(listed)
+    index_of = {name: index for index, name in enumerate(columns.names)}
+    for item in listed:
+        index = index_of.get(item) if isinstance(item, str) else item
+        if not (isinstance(index, int | np.integer) and -len(marked) <= index < len(marked)):
+            raise ValueError(f"categorical_features has {item!r}, which is not a column of X.")
+        marked[index] = True
+    return marked

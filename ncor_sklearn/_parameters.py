@@ -1,0 +1,48 @@
+"""Checks of parameter values, with errors that name the parameter."""
+
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+
+def check_alpha(alpha: Any) -> float:
+    """Return a significance level, which lies strictly between 0 and 1."""
+    if not (isinstance(alpha, Real) and 0 < float(alpha) < 1):
+        raise ValueError(f"alpha must be a number strictly between 0 and 1; got {alpha!r}.")
+    return float(alpha)
+
+
+def check_choice(name: str, value: Any, choices: Sequence[str | None]) -> None:
+    """Refuse a value that is not one of ``choices``."""
+    if not ((value is None or isinstance(value, str)) and value in choices):
+        listed = ", ".join(map(repr, choices))
+        raise ValueError(f"{name} must be one of {listed}; got {value!r}.")
+
+
+def check_count(name: str, value: Any, *, minimum: int = 0, optional: bool = False) -> None:
+    """Refuse a value that is not a whole number of at least ``minimum`` (or None, if optional)."""
+    if optional and value is None:
+        return
+    if not (_is_integer(value) and value >= minimum):
+        alternative = ", or None" if optional else ""
+        raise ValueError(
+            f"{name} must be an integer of at least {minimum}{alternative}; got {value!r}."
+        )
+
+
+def check_n_jobs(n_jobs: Any) -> None:
+    """Refuse what joblib could not read as a number of workers."""
+    if n_jobs is not None and not (_is_integer(n_jobs) and n_jobs != 0):
+        raise ValueError(f"n_jobs must be None or an integer other than 0; got {n_jobs!r}.")
+
+
+def check_verbose(verbose: Any) -> None:
+    """Refuse anything but a bool or one of scikit-learn's integer levels."""
+    if not (isinstance(verbose, Integral | np.bool_) and int(verbose) >= 0):
+        raise ValueError(f"verbose must be True or False; got {verbose!r}.")
+
+
+def _is_integer(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
