@@ -8,10 +8,12 @@ own, chosen to fit its description.
 from __future__ import annotations
 
 from collections.abc import Callable
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ._parameters import check_choice, check_count
 
 __all__ = [
     "make_mean_and_spread",
@@ -149,11 +151,12 @@ def make_paper_example(
     y : ndarray of shape (n_samples,)
         The target.
     """
-    _check_count("n_samples", n_samples, 2)
-    _check_count("n_features", n_features, 1)
+    check_count("n_samples", n_samples, minimum=2)
+    check_count("n_features", n_features, minimum=1)
     _check_below("r_squared", r_squared, 1)
-    _check_choice("example", example, _SPREADS)
-    _check_choice("distribution", distribution, _DISTRIBUTIONS)
+    if example not in list(_SPREADS):
+        raise ValueError(f"example must be 1, 2, 3 or 4; got {example!r}.")
+    check_choice("distribution", distribution, list(_DISTRIBUTIONS))
     rng = _generator(random_state)
     X = _DISTRIBUTIONS[distribution](rng, (n_samples, n_features))
     mean = np.sin(np.pi * X).sum(axis=1)
@@ -192,8 +195,8 @@ def make_paper_pattern(
     y : ndarray of shape (n_samples,)
         The vertical position.
     """
-    _check_count("n_samples", n_samples, 1)
-    _check_choice("pattern", pattern, _PATTERNS)
+    check_count("n_samples", n_samples, minimum=1)
+    check_choice("pattern", pattern, list(_PATTERNS))
     _check_below("x_noise", x_noise, np.inf)
     _check_below("y_noise", y_noise, np.inf)
     rng = _generator(random_state)
@@ -210,21 +213,11 @@ def _generator(random_state: _Seed) -> np.random.Generator:
 
 
 def _uniform_table(rng: np.random.Generator, n_samples: int, n_true: int, n_noise: int) -> _Array:
-    _check_count("n_samples", n_samples, 1)
-    _check_count("n_noise", n_noise, 0)
+    check_count("n_samples", n_samples, minimum=1)
+    check_count("n_noise", n_noise, minimum=0)
     return rng.uniform(-1, 1, (n_samples, n_true + n_noise))
 
 
 def _check_below(name: str, value: float, limit: float) -> None:
     if not (isinstance(value, Real) and 0 <= value < limit):
         raise ValueError(f"{name} must be a number from 0 to below {limit}; got {value!r}.")
-
-
-def _check_count(name: str, value: int, minimum: int) -> None:
-    if not (isinstance(value, Integral) and value >= minimum):
-        raise ValueError(f"{name} must be an integer of at least {minimum}; got {value!r}.")
-
-
-def _check_choice(name: str, value: object, choices: dict) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} must be one of {list(choices)}; got {value!r}.")
