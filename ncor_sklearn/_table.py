@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._text import one_line, terminal_width
+from ._text import format_pvalue, one_line, terminal_width
 
 _MAX_ROWS = 60
 _ROWS_WHEN_SHORTENED = 20
 _TERMINAL_CELL_LIMIT = 48
 _NOTEBOOK_CELL_LIMIT = 100
-_SMALLEST_PVALUE = 1e-300
 _GAP = "  "
 
 
@@ -174,11 +173,8 @@ def _format(value: object, column: str) -> str:
     number = float(value)
     if np.isnan(number):
         return "NaN"
-    if "pvalue" in column:
-        if 0 <= number < _SMALLEST_PVALUE:
-            return f"<{_SMALLEST_PVALUE:.0e}"
-        if number < 1e-3:
-            return f"{number:.1e}"
+    if "pvalue" in column and number >= 0:
+        return format_pvalue(number)
     return f"{round(number, 3) + 0.0:.3f}" if abs(number) < 1e5 else f"{number:.2e}"
 
 

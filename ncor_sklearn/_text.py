@@ -1,4 +1,4 @@
-"""Users' names and labels, made fit for one line of a table or a picture."""
+"""Names, labels and p-values, made fit for one line of a table or a picture."""
 
 import unicodedata
 
@@ -6,6 +6,14 @@ import unicodedata
 _UNPRINTABLE_CATEGORIES = frozenset({"Cc", "Cs", "Zl", "Zp"})
 # These would reverse the rest of the line, numbers included.
 _DIRECTION_CONTROLS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+_SMALLEST_PVALUE = 1e-300
+
+
+def format_pvalue(pvalue: float) -> str:
+    """Write a p-value briefly, and never as zero."""
+    if pvalue < _SMALLEST_PVALUE:
+        return f"<{_SMALLEST_PVALUE:.0e}"
+    return f"{pvalue:.1e}" if pvalue < 1e-3 else f"{pvalue:.3f}"
 
 
 def one_line(value: object, limit: int) -> str:

@@ -53,10 +53,10 @@ def label_categories(axis: Axis, labels: Sequence[object], limit: int = 18) -> N
     positions = range(0, len(labels), max(1, -(-len(labels) // _MAX_CATEGORY_TICKS)))
     names = [short_name(labels[position], limit) for position in positions]
     crowded = len(names) * (max(map(len, names), default=0) + 1) > 50
-    slanted = crowded and axis is axis.axes.xaxis
-    style: dict[str, Any] = (
-        {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    )
+    style: dict[str, Any] = {"fontsize": "small"} if len(names) > 12 else {}
+    if crowded and axis is axis.axes.xaxis:
+        style |= {"rotation": 90 if len(names) > 12 else 45, "rotation_mode": "anchor"}
+        style |= {"ha": "right", "va": "center" if len(names) > 12 else "top"}
     axis.set_ticks(positions, names, **style, **LITERAL)
 
 
