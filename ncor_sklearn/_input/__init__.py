@@ -1,12 +1,14 @@
 """The one gate for input. Nothing outside this package knows about pandas or polars."""
 
-from ._column import Column
+from ._chunks import map_chunks
+from ._column import KINDS, Column, infinity_error
 from ._output import append_columns, as_output, take_columns
 from ._repeats import distinct_rows
 from ._tables import Columns, as_table, read_table, read_variable
 from ._target import MIN_ROWS, Target, read_target
 
 __all__ = [
+    "KINDS",
     "MIN_ROWS",
     "Column",
     "Columns",
@@ -15,6 +17,8 @@ __all__ = [
     "as_output",
     "as_table",
     "distinct_rows",
+    "infinity_error",
+    "map_chunks",
     "read_table",
     "read_target",
     "read_variable",

@@ -1,25 +1,77 @@
 """Run a function on consecutive chunks of columns: here, on threads, or where Dask keeps them."""
 
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from ._tables import Columns
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.utils.parallel import Parallel, delayed
+
+from ._tables import Columns, as_stored
 
 Result = TypeVar("Result")
 
 # Large enough to hide the cost of a task, small enough to answer Ctrl-C at once.
-CHUNK_CELLS = 2**21
+_CHUNK_CELLS = 2**21
+# A task on a cluster costs milliseconds, and every chunk needs all rows in one place.
+_LAZY_CHUNK_CELLS = 2**23
 
 
 def map_chunks(
-    function: Callable[..., Result],
+    function: Callable[[Columns, Any], Result],
     columns: Columns,
-    start: int,
-    stop: int,
+    shared: Any,
     *,
-    cells: int = CHUNK_CELLS,
-) -> Iterator[Result]:
-    """Yield ``function(columns, start, stop, offset)`` for each chunk, in order."""
-    width = max(1, cells // columns.n_rows)
-    for first in range(start, stop, width):
-        yield function(columns, first, min(first + width, stop), 0)
+    n_jobs: int | None = None,
+) -> Iterator[tuple[int, Result]]:
+    """Yield each chunk's number of columns and ``function(chunk, shared)``, in order."""
+    if columns.is_lazy:
+        return _on_dask(function, columns, shared)
+    n_workers = 1 if n_jobs == 1 else effective_n_jobs(n_jobs)
+    spans = _spans(columns, _CHUNK_CELLS, n_workers)
+    chunks = (columns.part(*span) for span in spans)
+    if n_workers == 1 or len(spans) == 1:
+        return ((chunk.n_columns, function(chunk, shared)) for chunk in chunks)
+    parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
+    results = parallel(delayed(function)(chunk, shared) for chunk in chunks)
+    return zip((stop - start for start, stop in spans), results, strict=True)
+
+
+def _spans(columns: Columns, cells: int, n_workers: int) -> list[tuple[int, int]]:
+    """Cut the columns into runs of about equal work, if possible two or more for each worker."""
+    n_columns = columns.n_columns
+    if columns.is_sparse:
+        # A column's tests cost about as much as a few dozen stored values.
+        work = columns.table.indptr + 32 * np.arange(n_columns + 1)
+        cells //= 8
+    else:
+        work = np.arange(n_columns + 1) * columns.n_rows
+    n_chunks = -(-int(work[-1]) // cells)
+    if n_workers > 1 and work[-1] > cells // 8:
+        n_chunks = -(-n_chunks // n_workers) * n_workers
+    if n_chunks <= 1:
+        return [(0, n_columns)]
+    edges = np.unique(work.searchsorted(np.linspace(0, work[-1], n_chunks + 1))).tolist()
+    return list(zip(edges, edges[1:], strict=False))
+
+
+def _on_dask(
+    function: Callable[[Columns, Any], Result], columns: Columns, shared: Any
+) -> Iterator[tuple[int, Result]]:
+    import dask
+
+    spans = _spans(columns, _LAZY_CHUNK_CELLS, 1)
+    widths = tuple(stop - start for start, stop in spans)
+    pieces = columns.table.rechunk((-1, widths), method="tasks").to_delayed().ravel()
+    once = dask.delayed(shared, traverse=False)
+    tasks = [
+        dask.delayed(_on_worker)(function, piece, columns.marked[a:b], columns.first + a, once)
+        for piece, (a, b) in zip(pieces, spans, strict=True)
+    ]
+    return zip(widths, dask.compute(*tasks), strict=True)
+
+
+def _on_worker(
+    function: Callable[[Columns, Any], Result], piece: Any, marked: Any, first: int, shared: Any
+) -> Result:
+    return function(Columns(as_stored(piece), marked, first), shared)

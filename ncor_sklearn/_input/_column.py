@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+KINDS = ("number", "category", "ordered", "date", "duration")
+
 _EXACT_INTEGERS = 2**53
 
 
@@ -19,7 +21,7 @@ class Column:
     """A column that has passed the gate."""
 
     name: str
-    kind: str  # "number", "date", "duration", "ordered" or "category"
+    kind: str  # one of KINDS
     exact: NDArray[Any]  # in a dtype that loses nothing; arbitrary where missing
     missing: NDArray[np.bool_] | None = None
     levels: NDArray[np.object_] | None = None  # the label of each code

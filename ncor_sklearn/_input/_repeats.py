@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ._chunks import CHUNK_CELLS, map_chunks
+from ._chunks import map_chunks
 from ._tables import Columns
 from ._target import Target
 
@@ -51,8 +51,8 @@ def _hash_until_distinct(columns: Columns, y_hash: NDArray[np.uint64]) -> NDArra
     start, width = 0, columns.n_columns if columns.is_sparse else 1
     while start < columns.n_columns:
         stop = min(start + width, columns.n_columns)
-        for part in map_chunks(_hash_rows, columns, start, stop, cells=CHUNK_CELLS // 8):
-            x_hash += part
+        for _, hashes in map_chunks(_hash_rows, columns.part(start, stop), None, n_jobs=1):
+            x_hash += hashes
         ascending = np.sort(x_hash + y_hash)
         if not (ascending[1:] == ascending[:-1]).any():
             return None
@@ -60,10 +60,10 @@ def _hash_until_distinct(columns: Columns, y_hash: NDArray[np.uint64]) -> NDArra
     return x_hash
 
 
-def _hash_rows(columns: Columns, start: int, stop: int, offset: int) -> NDArray[np.uint64]:
+def _hash_rows(columns: Columns, _: None) -> NDArray[np.uint64]:
     """Return a hash of each row, which adds up over blocks of columns."""
-    block, _ = columns.block(start, stop)
-    salt = _mix(np.arange(offset + start, offset + stop) + 0.5) | np.uint64(1)
+    block = columns.numbers()[0]
+    salt = _mix(np.arange(columns.n_columns) + (columns.first + 0.5)) | np.uint64(1)
     if sparse.issparse(block):
         hashes = np.zeros(columns.n_rows, dtype=np.uint64)
         np.add.at(hashes, block.indices, _mix(block.data) * salt.repeat(np.diff(block.indptr)))
@@ -94,6 +94,10 @@ def _fills_a_grid(columns: Columns, y_hash: NDArray[np.uint64], n_patterns: int)
         if levels > n_patterns / 2 or cells > 4 * columns.n_rows:
             return False
         if index < columns.n_columns:
-            levels = len(np.unique(columns.column(index).sortable()))
+            ((_, levels),) = map_chunks(_count_levels, columns.part(index, index + 1), None)
             cells *= levels
     return True
+
+
+def _count_levels(columns: Columns, _: None) -> int:
+    return len(np.unique(columns.column(0).sortable()))

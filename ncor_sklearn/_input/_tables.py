@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ._column import Column, complex_error, fits_float64
+from ._column import KINDS, Column, complex_error, fits_float64
 from ._series import as_array, from_series, is_from
 
 
@@ -23,17 +23,26 @@ def is_lazy(X: Any) -> bool:
 class Columns:
     """A table that has passed the gate. It refers to the caller's data and never writes to it."""
 
-    def __init__(self, table: Any, categorical_features: Any = "from_dtype") -> None:
+    def __init__(self, table: Any, marked: NDArray[np.bool_], first: int = 0) -> None:
         self.table = table
         self.n_rows, self.n_columns = table.shape
-        self.marked = _marked_columns(self, categorical_features)
+        self.marked = marked  # named by `categorical_features`
+        self.first = first  # of a part: its position in the whole table
+
+    def part(self, start: int, stop: int) -> "Columns":
+        """Return a run of the columns, without copying dense data."""
+        if stop - start == self.n_columns:
+            return self
+        table = self.table.iloc if is_from("pandas", "DataFrame", self.table) else self.table
+        return Columns(table[:, start:stop], self.marked[start:stop], self.first + start)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         """The frame's column labels, or x0, x1, ... as in scikit-learn."""
         labels = list(self.table.columns) if is_frame(self.table) else [None] * self.n_columns
         return tuple(
-            label if isinstance(label, str) else f"x{index}" for index, label in enumerate(labels)
+            label if isinstance(label, str) else f"x{index}"
+            for index, label in enumerate(labels, self.first)
         )
 
     @cached_property
@@ -65,45 +74,50 @@ class Columns:
         column = from_series(self.names[index], series)
         return column.as_category() if self.marked[index] else column
 
-    def block(self, start: int, stop: int) -> tuple[Any, NDArray[np.bool_]]:
-        """Return some columns as numbers with their order and ties, and which are unordered.
+    def numbers(self) -> tuple[Any, NDArray[np.intp]]:
+        """Return the columns as numbers with their order and ties, and their index in KINDS.
 
         The numbers are an (n_rows, k) array, a view if possible, or a sparse array. Each is
         exact as a float64, and NaN is a gap. Infinity is left for the sort to find.
         """
-        numbers = self._plain_numbers(start, stop)
+        numbers = _plain_numbers(self.table)
         if numbers is not None:
-            return numbers, self.marked[start:stop]
-        numbers = np.empty((stop - start, self.n_rows))
-        categorical = np.empty(stop - start, dtype=bool)
-        for offset in range(stop - start):
-            column = self.column(start + offset)
-            numbers[offset], categorical[offset] = column.sortable(), column.categorical
-        return numbers.T, categorical
+            return numbers, self.marked * KINDS.index("category")
+        numbers = np.empty((self.n_columns, self.n_rows))
+        kinds = np.empty(self.n_columns, dtype=np.intp)
+        for index in range(self.n_columns):
+            column = self.column(index)
+            numbers[index], kinds[index] = column.sortable(), KINDS.index(column.kind)
+        return numbers.T, kinds
 
-    def _plain_numbers(self, start: int, stop: int) -> Any:
-        """Return the block as it is stored, if it needs no reading column by column."""
-        if self.is_sparse:
-            return _sortable_sparse(self.table[:, start:stop])
-        if is_from("pandas", "DataFrame", self.table):
-            part = self.table.iloc[:, start:stop]
-            plain = all(isinstance(t, np.dtype) and t.kind in "biuf" for t in set(part.dtypes))
-        elif is_from("polars", "DataFrame", self.table):
-            part = self.table[:, start:stop]
-            plain = all(t.is_numeric() and not t.is_decimal() for t in set(part.dtypes))
-            plain = plain and not any("128" in str(t) for t in set(part.dtypes))
-        else:
-            part = self.table[:, start:stop]
-            plain = part.dtype.kind in "biuf" and not isinstance(part, np.ma.MaskedArray)
-            return part if plain and fits_float64(part) else None
-        if not plain:
+
+def _plain_numbers(table: Any) -> Any:
+    """Return the table as it is stored, if it needs no reading column by column."""
+    if sparse.issparse(table):
+        return _sortable_sparse(table)
+    if not is_frame(table):
+        plain = table.dtype.kind in "biuf" and not isinstance(table, np.ma.MaskedArray)
+        return np.asarray(table) if plain and fits_float64(table) else None
+    if is_from("pandas", "DataFrame", table):
+        dtypes = set(table.dtypes.to_numpy())
+        plain = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes)
+        numbers = table.to_numpy(dtype=np.result_type(*dtypes)) if plain else None
+    else:
+        dtypes = set(table.dtypes)
+        plain = all((t.is_float() or t.is_integer()) and "128" not in str(t) for t in dtypes)
+        numbers = table.to_numpy() if plain else None
+    if numbers is None or not fits_float64(numbers):
+        return None
+    if numbers.dtype.kind == "f" and any("int64" in str(dtype).lower() for dtype in dtypes):
+        # Beside floats or gaps, large integers have just been rounded.
+        if np.fmax.reduce(numbers, None) >= 2**53 or np.fmin.reduce(numbers, None) <= -(2**53):
             return None
-        numbers = part.to_numpy()
-        if numbers.dtype.kind == "f" and any("int64" in str(t).lower() for t in set(part.dtypes)):
-            # Beside floats or gaps, large integers have just been rounded.
-            largest = np.fmax.reduce(np.abs(numbers), axis=None)
-            return numbers if not largest >= 2**53 else None
-        return numbers if fits_float64(numbers) else None
+    return numbers
+
+
+def as_stored(table: Any) -> Any:
+    """Return a sparse table by column, and any other as it is."""
+    return sparse.csc_array(table) if sparse.issparse(table) else table
 
 
 def _sortable_sparse(block: Any) -> Any:
@@ -144,9 +158,8 @@ def read_table(X: Any, categorical_features: Any = "from_dtype") -> Columns:
         raise ValueError(
             f"X has 0 feature(s) (shape={table.shape}) while a minimum of 1 is required."
         )
-    if sparse.issparse(table):
-        table = sparse.csc_array(table)
-    columns = Columns(table, categorical_features)
+    columns = Columns(as_stored(table), np.zeros(table.shape[1], dtype=bool))
+    columns.marked = _marked_columns(columns, categorical_features)
     if not is_frame(table) and table.dtype.kind == "c":
         raise complex_error(columns.names[0])
     return columns

@@ -1,0 +1,177 @@
+"""Screen every column of a table: the one path behind the selectors, functions and tables."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ._arrays import Bools, Floats, Ints
+from ._input import KINDS, Columns, Target, distinct_rows, infinity_error, map_chunks
+from ._nulls import class_log_pvalues, mean_log_pvalues, spread_log_pvalues
+from ._order import (
+    InfiniteValueError,
+    RankedTarget,
+    SortedBlock,
+    rank_target,
+    sort_dense,
+    sort_sparse,
+)
+from ._statistics import both_statistics, class_ncor, effect_sizes, paper_log_pvalues
+
+METHODS = ("paper", "calibrated", "multiscale")
+
+BLOCK_CELLS = 2**17  # a few arrays of this size stay in the cache
+
+
+class Screen(NamedTuple):
+    """What is known of each column."""
+
+    ncor: Floats
+    ncor_abs_diff: Floats
+    mean_log_pvalues: Floats
+    spread_log_pvalues: Floats
+    variance_explained: Floats
+    spread_ratio: Floats
+    n_values: Ints  # distinct values, a gap being one
+    testable: Bools
+    kinds: Ints  # indices into KINDS
+
+
+@dataclass(frozen=True)
+class _Job:
+    target: RankedTarget
+    method: str
+    tests: tuple[str, ...]
+    rows: Ints | None = None
+
+
+def check_has_spread(target: Target) -> None:
+    """Refuse a y for which the spread test means nothing."""
+    if target.n_classes > 2:
+        raise ValueError(
+            f"y has {target.n_classes} classes, and spread means nothing for more than two. "
+            "Use FunctionalRelevanceSelector or MeanOrSpreadSelector, or pass "
+            "target_type='numeric' if the labels are numbers or are ordered."
+        )
+
+
+def screen(
+    columns: Columns,
+    target: Target,
+    *,
+    method: str,
+    tests: tuple[str, ...] = ("mean", "spread"),
+    n_jobs: int | None = None,
+    verbose: bool = False,
+) -> Screen:
+    """Compute both statistics of each column, and their p-values by ``method``."""
+    rows = None if method == "paper" else distinct_rows(columns, target)
+    if rows is None:
+        return _run(columns, _Job(rank_target(target), method, tests), n_jobs, verbose)
+    # The statistics are the paper's, of all rows. The evidence comes from the distinct ones.
+    published = _run(columns, _Job(rank_target(target), "paper", tests), n_jobs, verbose)
+    distinct = rank_target(Target(target.name, target.values[rows], target.levels))
+    evidence = _run(columns, _Job(distinct, method, tests, rows), n_jobs, verbose)
+    return evidence._replace(
+        ncor=published.ncor * evidence.testable,
+        ncor_abs_diff=published.ncor_abs_diff * evidence.testable,
+    )
+
+
+def _run(columns: Columns, job: _Job, n_jobs: int | None, verbose: bool) -> Screen:
+    chunks = map_chunks(_screen_chunk, columns, job, n_jobs=n_jobs)
+    if verbose:
+        chunks = _with_progress(chunks, columns.n_columns)
+    results = np.hstack([result for _, result in chunks])
+    # Sums differ in their last bits with a column's place in a block. Equal columns must tie.
+    fraction, exponent = np.frexp(results[2:6])
+    results[2:6] = np.ldexp(np.rint(fraction * 2.0**36), exponent - 36)
+    results[:2] = np.rint(results[:2] * 2.0**40) / 2.0**40 + 0.0
+    n_values, testable, kinds = results[6:].astype(np.intp)
+    return Screen._make([*results[:6], n_values, testable > 0, kinds])
+
+
+def _with_progress(chunks: Iterator[tuple[int, Any]], n_columns: int) -> Iterator[tuple[int, Any]]:
+    try:
+        from tqdm.auto import tqdm
+    except ImportError as error:
+        raise ImportError(
+            "verbose=True needs tqdm, which the extra 'progress' installs: pip install tqdm"
+        ) from error
+    with tqdm(total=n_columns, unit="column", desc="Screening") as bar:
+        for width, result in chunks:
+            bar.update(width)
+            yield width, result
+
+
+def _screen_chunk(columns: Columns, job: _Job) -> Floats:
+    """Return the fields of ``Screen`` as the rows of one array."""
+    numbers, kinds = columns.numbers()
+    results = np.empty((len(Screen._fields), columns.n_columns))
+    results[-1] = kinds
+    for unordered in (False, True):
+        members = np.flatnonzero((kinds == KINDS.index("category")) == unordered)
+        for indices, block in _sorted_blocks(columns, numbers, members, unordered, job):
+            results[:-1, indices] = _screen_block(block, job)
+            del block  # before the next one is made
+    return results
+
+
+def _sorted_blocks(
+    columns: Columns, numbers: Any, members: Ints, unordered: bool, job: _Job
+) -> Iterator[tuple[Ints, SortedBlock]]:
+    is_sparse = sparse.issparse(numbers)
+    step = max(1, len(members) if is_sparse else BLOCK_CELLS // columns.n_rows)
+    for first in range(0, len(members), step):
+        indices = members[first : first + step]
+        together = indices[-1] - indices[0] < len(indices)
+        part = numbers[:, indices[0] : indices[-1] + 1] if together else numbers[:, indices]
+        part = part if job.rows is None else part[job.rows]
+        try:
+            if is_sparse:
+                for within, block in sort_sparse(part, job.target, unordered, BLOCK_CELLS):
+                    yield indices[within], block
+            else:
+                yield indices, sort_dense(part, job.target, unordered)
+        except InfiniteValueError as error:
+            raise infinity_error(columns.names[indices[error.args[0]]]) from None
+
+
+def _screen_block(block: SortedBlock, job: _Job) -> Floats:
+    target, n_values = job.target, block.n_values
+    testable = (n_values > 1) & (target.y[0] < target.y[-1])
+    if block.categorical:
+        testable &= n_values < target.n_rows
+    untested = np.array([0, 0, 0, 0, 0, 1.0])[:, None]
+    if target.class_counts is not None:
+        untested[[1, 5]] = np.nan
+    results = np.empty((len(Screen._fields) - 1, len(n_values)))
+    results[:6] = np.where(testable, _measure(block, job), untested) if testable.any() else untested
+    results[6], results[7] = n_values, testable
+    return results
+
+
+def _measure(block: SortedBlock, job: _Job) -> Floats:
+    n_rows, multiscale = job.target.n_rows, job.method == "multiscale"
+    results = np.zeros((6, len(block.y)))
+    if job.target.class_counts is None:
+        results[:2] = both_statistics(block)
+        results[4:] = effect_sizes(block, results[0])
+        nulls = {"mean": mean_log_pvalues, "spread": spread_log_pvalues}
+    else:
+        results[0] = class_ncor(block)
+        results[4], results[[1, 5]] = results[0].clip(0), np.nan
+        nulls = {"mean": class_log_pvalues}
+    for index, (name, null) in enumerate(nulls.items()):
+        if name not in job.tests:
+            continue
+        if job.method != "paper":
+            results[2 + index] = null(block, multiscale)
+        if not multiscale:
+            applies = job.method == "paper" or block.n_values == n_rows
+            published = paper_log_pvalues(results[index], n_rows)
+            own = -np.inf if job.method == "paper" else results[2 + index]
+            results[2 + index] = np.where(applies, np.maximum(published, own), own)
+    return results

@@ -1,0 +1,128 @@
+"""The null that the classes have the same shares at every x, for three classes or more.
+
+A row's score is its centred one-hot vector, and the forms are those of the mean test with the
+inner product in place of the product.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._arrays import Floats, filled, ratio
+from .._order import SortedBlock, Ties
+from ._groups import Groups
+from ._mean import MIN_SINGLES, single_share
+from ._scales import CellScores, ScoreLaw, over_all_widths, scale_cells
+from ._tails import Form, combine_independent
+
+# Classes are weighted as in Pearson's chi-square, but none as if it had fewer rows than this.
+_MIN_CLASS_ROWS = 20
+
+
+@dataclass(frozen=True)
+class _Kernel:
+    """The inner product of two scores, w[a]·(a = b) − w[a]p[a] − w[b]p[b] + Σ w·p²."""
+
+    shares: Floats
+    weights: Floats
+
+    @property
+    def pull(self) -> Floats:
+        return self.weights * self.shares
+
+    @property
+    def offset(self) -> float:
+        return float(self.pull @ self.shares)
+
+    @property
+    def norms(self) -> Floats:
+        return self.weights - 2 * self.pull + self.offset
+
+    def moment(self, power: int) -> float:
+        """Return the mean square or the mean cube, for two independent rows."""
+        half = self.offset / 2 - self.pull
+        m1, m2, m3 = (self.shares @ half**order for order in (1, 2, 3))
+        unequal = 2 * m2 + 2 * m1**2 if power == 2 else 2 * m3 + 6 * m1 * m2
+        return float(unequal + self.shares**2 @ (self.norms**power - (2 * half) ** power))
+
+    def law(self) -> ScoreLaw:
+        """Describe the scores, for weights that are scaled to a mean square of 1."""
+        pull, rank_one = self.pull, self.pull * self.shares
+        cubic = (pull**3).sum() - 3 * pull**2 @ rank_one
+        cubic += 3 * (pull @ rank_one) * self.offset - self.offset**3
+        return ScoreLaw(max(self.moment(3), 0), cubic_trace=cubic)
+
+
+def class_log_pvalues(block: SortedBlock, multiscale: bool) -> Floats:
+    """Test each column of a block."""
+    n_rows, totals, ties = block.target.n_rows, block.target.class_counts, block.ties
+    assert totals is not None
+    shares = totals / n_rows
+    weights = 1 / np.maximum(totals, _MIN_CLASS_ROWS)
+    kernel = _Kernel(shares, weights / np.sqrt(_Kernel(shares, weights).moment(2)))
+    labels = block.singles.astype(np.intp)
+    present = filled(block.n_singles, labels.shape[1])
+    single_counts = np.tile(totals, (len(labels), 1))
+    if ties is not None:
+        keys = labels + np.arange(len(labels))[:, None] * len(totals)
+        single_counts = np.bincount(keys[present], minlength=single_counts.size).reshape(
+            single_counts.shape
+        )
+
+    plain = _Kernel(shares, np.ones(len(shares)))
+    n_pairs = np.maximum(block.n_singles - 1, 0)
+    matches = np.count_nonzero((labels[:, 1:] == labels[:, :-1]) & present[:, 1:], axis=1)
+    ends = shares[labels[:, 0]] + shares[labels[np.arange(len(labels)), n_pairs]]
+    excess = matches - (2 * single_counts @ shares - ends) + n_pairs * plain.offset
+    excess += n_pairs * (1 - plain.offset) / (n_rows - 1)
+    lumps = n_pairs * max(plain.moment(3), 0)
+    log_pvalues = Form(excess, n_pairs * plain.moment(2), 0.0, lumps).log_pvalue()
+    if ties is not None:
+        tested = (block.n_singles >= MIN_SINGLES) & (not block.categorical)
+        groups = _test_groups(block, ties, kernel, single_counts)
+        log_pvalues = combine_independent(log_pvalues, groups, tested * single_share(block))
+    if block.categorical or not multiscale:
+        return log_pvalues
+    return over_all_widths(_cell_scores(block, kernel, labels, present), kernel.law(), log_pvalues)
+
+
+def _test_groups(block: SortedBlock, ties: Ties, kernel: _Kernel, single_counts: Floats) -> Floats:
+    counts, law = block.class_counts, kernel.law()
+
+    def weighted(of_class: Floats, power: int = 1) -> Floats:
+        tied = counts.total(of_class[counts.label] * counts.count**power)
+        return np.append(tied, single_counts.astype(np.float64) ** power @ of_class)
+
+    size = np.append(ties.size, block.n_singles)
+    squared = ratio(weighted(kernel.weights, 2), size) - 2 * weighted(kernel.pull)
+    squared += size * kernel.offset
+    own = ratio(weighted(kernel.norms) - squared, size - 1)
+    share = size / block.target.n_rows
+    column = np.append(ties.column, np.arange(ties.n_columns))
+    groups = Groups(column, ties.n_columns, size, share, squared - (1 - share) * own)
+    form = groups.form(
+        law.squared_skew, CLASS_STEP * np.sqrt(kernel.weights.max()) * law.cubic_trace**2
+    )
+    return form._replace(third=form.third * law.cubic_trace).log_pvalue()
+
+
+CLASS_STEP = 1.0
+
+
+def _cell_scores(
+    block: SortedBlock, kernel: _Kernel, labels: Floats, present: Floats
+) -> CellScores:
+    n_classes = len(kernel.shares)
+    cells = scale_cells(block, n_classes)
+    first_key = np.arange(cells.edges.size) * n_classes
+    keys = first_key.repeat(np.diff(cells.edges.ravel(), append=labels.size)) + labels.reshape(-1)
+    keys = keys if block.ties is None else keys[present.reshape(-1)]
+    table = np.bincount(keys, minlength=cells.edges.size * n_classes).astype(np.float64)
+    if cells.of_group is not None:
+        counts = block.class_counts
+        keys = cells.of_group[counts.group] * n_classes + counts.label
+        table += np.bincount(keys, counts.count, len(table))
+    table = table.reshape(*cells.edges.shape, n_classes)
+    rows = table.sum(axis=2)
+    total = (table - rows[..., None] * kernel.shares) * np.sqrt(kernel.weights)
+    return CellScores(total.swapaxes(1, 2), rows, table @ kernel.norms, rows)

@@ -1,0 +1,19 @@
+"""A block of columns becomes y in each column's order, with its tie groups summarised."""
+
+from ._blocks import SortedBlock, sort_dense
+from ._cells import Cells
+from ._groups import Ties
+from ._keys import InfiniteValueError
+from ._ranked import RankedTarget, rank_target
+from ._sparse import sort_sparse
+
+__all__ = [
+    "Cells",
+    "InfiniteValueError",
+    "RankedTarget",
+    "SortedBlock",
+    "Ties",
+    "rank_target",
+    "sort_dense",
+    "sort_sparse",
+]

@@ -1,0 +1,76 @@
+"""Effect sizes that people can read: variance explained, and widest over narrowest spread."""
+
+import numpy as np
+
+from .._arrays import Floats, ratio
+from .._order import Cells, SortedBlock
+
+_CELLS = np.array([3, 5, 9, 15])
+_MIN_ROWS = np.array([0, 150, 500, 3000])
+# The squared relative error of a mean |y − y'| is about this, over the number of rows.
+_GINI_NOISE = 0.8
+_MIN_SHARE = 0.02  # of the rows, for a part of the column to count as widest or narrowest
+
+
+def effect_sizes(block: SortedBlock, ncor: Floats) -> tuple[Floats, Floats]:
+    """Return the share of y's variance that each column explains, and its ratio of spreads.
+
+    Both compare the parts of a column: its categories, or up to 15 stretches of its order.
+    """
+    n_rows = block.target.n_rows
+    rows, totals, spread_rows, spreads = _categories(block) if block.categorical else _cells(block)
+    n_parts = np.count_nonzero(rows, axis=1)
+    between = ratio(totals**2, rows).sum(axis=1) - totals.sum(axis=1) ** 2 / n_rows
+    explained = 1 - ratio((1 - between / n_rows) * (n_rows - 1), n_rows - n_parts)
+    # nCor sees what is too fine for the parts, but is noisier. Trust it where it is clearly more.
+    finer = ncor - explained > 2 * np.sqrt(block.n_values) / n_rows
+    explained = np.where(finer, ncor, explained).clip(0, 1)
+    return explained, _spread_ratio(spread_rows, spreads, n_rows)
+
+
+def _cells(block: SortedBlock) -> tuple[Floats, Floats, Floats, Floats]:
+    cells, ties = Cells.of(block, _CELLS, _MIN_ROWS), block.ties
+    rows, totals = cells.count(block.padding), cells.of_singles(block.singles)
+    # A difference belongs half to each of its rows, or a mirror image would differ.
+    differences = block.single_differences
+    crossing = differences.take(np.append(cells.edges, 0) - 1) / 2
+    spreads = cells.of_singles(differences) - np.diff(crossing).reshape(rows.shape)
+    spread_rows = rows * (block.n_singles >= 16)[:, None]
+    spreads *= spread_rows > 0
+    if ties is None:
+        return rows, totals, spread_rows, spreads
+    tied_rows = cells.of_groups(ties.size)
+    return (
+        rows + tied_rows,
+        totals + cells.of_groups(ties.size * block.moments.mean),
+        spread_rows + tied_rows,
+        spreads + cells.of_groups(ties.size * block.moments.gini),
+    )
+
+
+def _categories(block: SortedBlock) -> tuple[Floats, Floats, Floats, Floats]:
+    ties, n_groups = block.ties, block.n_values - block.n_singles
+    rows, totals, spreads = np.zeros((3, len(n_groups), n_groups.max() + 1))
+    if ties is not None:
+        present = np.arange(rows.shape[1]) < n_groups[:, None]
+        rows[present] = ties.size
+        totals[present] = ties.size * block.moments.mean
+        spreads[present] = ties.size * block.moments.gini
+    spread_rows = rows.copy()
+    # Categories of one row are pooled.
+    rows[:, -1], totals[:, -1] = block.n_singles, block.singles.sum(axis=1)
+    return rows, totals, spread_rows, spreads
+
+
+def _spread_ratio(rows: Floats, spreads: Floats, n_rows: int) -> Floats:
+    """Shrink the log spreads as far as noise explains them, so that no effect gives about 1."""
+    counted = rows >= np.minimum(_MIN_SHARE * n_rows, 50).clip(4)
+    overall = ratio(spreads.sum(axis=1), rows.sum(axis=1))[:, None]
+    # A part with no spread at all counts as a thousandth of the typical one.
+    logs = np.log(np.maximum(ratio(spreads, rows * overall), 1e-3))
+    weights = rows * counted
+    logs -= ratio(np.vecdot(weights, logs), weights.sum(axis=1))[:, None]
+    noise = _GINI_NOISE * (counted.sum(axis=1) - 1)
+    signal = ratio(np.maximum(np.vecdot(weights, logs**2) - noise, 0), weights.sum(axis=1))
+    logs *= ratio(weights * signal[:, None], weights * signal[:, None] + _GINI_NOISE)
+    return np.exp(logs.max(axis=1) - logs.min(axis=1))

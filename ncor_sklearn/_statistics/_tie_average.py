@@ -1,0 +1,184 @@
+"""The statistics averaged over every order of the tied rows, with no randomness.
+
+Each sum in equation 12 is replaced by its expectation. Inside a group that is exact. For the
+difference across the edge of a group, the group is reduced to three points: its lowest row, its
+highest, and the mean of the rest. That is exact up to three rows, and the edges of larger groups
+are a small share of the differences.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._arrays import Floats, Ints, filled, neighbour_differences, pad, ratio
+from .._order import SortedBlock, Ties
+from ._paper import Extra, correlation, ncor, ncor_abs_diff
+
+
+def both_statistics(block: SortedBlock) -> tuple[Floats, Floats]:
+    """Return nCor and nCor_|Δ| for each column of a block."""
+    n_rows = block.target.n_rows
+    if block.ties is None:
+        return ncor(block.y, n_rows), ncor_abs_diff(block.single_differences, n_rows)
+    if block.categorical:
+        return _over_group_orders(block, block.ties)
+    return _over_tie_orders(block, block.ties)
+
+
+@dataclass(frozen=True)
+class _Sketch:
+    """Each group as three weighted points, in arrays of shape (3, n_groups)."""
+
+    points: Floats
+    weights: Floats
+    inner_spread: Floats  # the mean |y − y'| that the middle point hides
+    # How the mean |y − y'| of the other rows moves when each point is left out, times its weight.
+    leave_out: Floats
+
+    @classmethod
+    def of(cls, block: SortedBlock, ties: Ties) -> "_Sketch":
+        size, moments = ties.size, block.moments
+        inner = np.maximum(size - 2, 1)
+        above, below = moments.high - moments.mean, moments.mean - moments.low
+        points = np.stack([moments.low, moments.mean + (below - above) / inner, moments.high])
+        weights = np.stack([1 / size, 1 - 2 / size, 1 / size])
+        inner_spread = (size - 1) * (size * moments.gini - 2 * (above + below)) / inner**2
+        scale = (size > 2) * 2 / ((size - 1) * inner)
+        typical = moments.gini * (1 - 1 / size)
+        low, high = (typical - below) * scale, (typical - above) * scale
+        return cls(points, weights, inner_spread, np.stack([low, -low - high, high]))
+
+    def distances_to(self, other: Ints, own: Ints) -> Floats:
+        """Return the expected |y − y'| from each point of some groups to a row of others."""
+        points = self.points.take(own, axis=1)
+        distances = np.abs(points[:, None] - self.points.take(other, axis=1))
+        hidden = (self.inner_spread[own] + self.inner_spread[other]) / 2
+        distances[1, 1] = np.sqrt(distances[1, 1] ** 2 + hidden**2)
+        return np.einsum("abg,bg->ag", distances, self.weights.take(other, axis=1))
+
+    def expected(self, distances: Floats) -> Floats:
+        return np.einsum("ag,ag->g", distances, self.weights)
+
+    def dependence(self, left: Floats, right: Floats, block: SortedBlock, ties: Ties) -> Floats:
+        """Return what sharing a group adds to the expected sum of A·B, beyond E[A]·E[B]."""
+        inside = -(ties.size - 3) * block.moments.gini_variance(ties.size)
+        one_edge = np.einsum("ag,ag->g", self.leave_out, left + right)
+        both_edges = (left[2] - left[0]) * (right[2] - right[0]) * (ties.size == 2) / -4
+        return inside + one_edge + both_edges
+
+
+def _over_tie_orders(block: SortedBlock, ties: Ties) -> tuple[Floats, Floats]:
+    n_rows, width = block.target.n_rows, block.y.shape[1]
+    size, moments = ties.size, block.moments
+    mean, gini = moments.mean, moments.gini
+    unplaced = size - ties.slots
+    last = ties.start + ties.slots - 1
+    has_left, has_right = ties.start % width > 0, last % width < width - 1
+    # A and B each lack one end of the column.
+    variance = moments.squares / size
+    kept_squares = moments.squares - variance * (2.0 - has_left - has_right) / 2
+
+    y = block.y.copy()
+    y.reshape(-1)[block.tied] = mean.repeat(ties.slots)
+    extra = Extra(
+        ties.total(unplaced * mean),
+        ties.total(unplaced * mean**2 + kept_squares),
+        ties.total(unplaced * mean**2 - variance),
+    )
+    mean_statistic = ncor(y, n_rows, extra)
+
+    sketch = _Sketch.of(block, ties)
+    left = np.abs(sketch.points - y.take(ties.start - 1, mode="clip"))
+    right = np.abs(sketch.points - y.take(last + 1, mode="clip"))
+    before = ties.touches_next
+    right[:, before] = sketch.distances_to(before + 1, before)
+    left[:, before + 1] = sketch.distances_to(before, before + 1)
+    left *= has_left
+    right *= has_right
+
+    differences = neighbour_differences(y)
+    del y
+    squares = np.vecdot(differences, differences)
+    squares += ties.total(2 * moments.squares + variance * (1.0 * has_left + has_right))
+    flat = differences.reshape(-1)
+    flat[block.tied] = gini.repeat(ties.slots)
+    flat[ties.start - 1] = sketch.expected(left)
+    flat[last] = sketch.expected(right)
+    lost_squares = squares - np.vecdot(differences, differences) - ties.total(unplaced * gini**2)
+    extra = Extra(
+        ties.total(unplaced * gini),
+        ties.total(unplaced * gini**2) + lost_squares * (n_rows - 3) / (n_rows - 1),
+        ties.total(unplaced * gini**2 + sketch.dependence(left, right, block, ties)),
+    )
+    return mean_statistic, ncor_abs_diff(differences, n_rows, extra)
+
+
+def _over_group_orders(block: SortedBlock, ties: Ties) -> tuple[Floats, Floats]:
+    """Average over the order of the groups too: any group is as likely a neighbour as another."""
+    n_rows, size, moments = block.target.n_rows, ties.size, block.moments
+    n_groups, singles = block.n_values, block.singles
+    mean, gini, variance = moments.mean, moments.gini, moments.squares / size
+
+    def across_edges(total: Floats, squares: Floats) -> Floats:
+        """The expected sum, over the edges, of the product of two groups' values."""
+        return (total**2 - squares) / n_groups
+
+    single_total, single_squares = singles.sum(axis=1), np.vecdot(singles, singles)
+    means, mean_squares = single_total + ties.total(mean), single_squares + ties.total(mean**2)
+    second_moments = mean_squares + ties.total(variance)
+    between = across_edges(means, mean_squares)
+    products = ties.total((size - 1) * mean**2 - variance) + between
+    # Any group may be the one whose last row has no successor.
+    totals = single_total + ties.total(size * mean) - means / n_groups
+    squares = single_squares + ties.total(size * (mean**2 + variance)) - second_moments / n_groups
+    mean_statistic = correlation(_twice(totals), _twice(squares), products, n_rows - 1)
+
+    sketch = _Sketch.of(block, ties)
+    outward, single_edges = _distances_to_any_other(block, ties, sketch)
+    edge = sketch.expected(outward)
+    edge_share = (n_groups - 1) / n_groups
+    totals = ties.total((size - 1) * gini) + edge_share * (ties.total(edge) + single_edges.sum(1))
+    squares = ties.total(2 * moments.squares) + 2 * (edge_share * second_moments - between)
+    # Windows whose middle rows are in two groups, and then those where they are in one.
+    products = across_edges(
+        ties.total(gini) + edge_share * single_edges.sum(axis=1),
+        ties.total(gini**2) + edge_share**2 * np.vecdot(single_edges, single_edges),
+    )
+    share = edge_share[ties.column]
+    products += ties.total(
+        np.where(size == 2, (share * edge) ** 2, (size - 3) * gini**2 + 2 * share * edge * gini)
+        + sketch.dependence(share * outward, share * outward, block, ties)
+    )
+    kept = (n_rows - 3) / (n_rows - 1)
+    return mean_statistic, correlation(
+        _twice(totals * kept), _twice(squares * kept), products, n_rows - 3
+    )
+
+
+def _twice(values: Floats) -> Floats:
+    return np.stack([values, values])
+
+
+def _distances_to_any_other(
+    block: SortedBlock, ties: Ties, sketch: _Sketch
+) -> tuple[Floats, Floats]:
+    """Return the expected |y − y'| to a row of a random other group: of each point, of singles."""
+    n_points = 3 * (block.n_values - block.n_singles)
+    width = int(n_points.max())
+    is_single = filled(block.n_singles, block.singles.shape[1])
+    points = np.hstack([pad(sketch.points.T.ravel(), n_points, width), block.singles])
+    weights = np.hstack([pad(sketch.weights.T.ravel(), n_points, width), is_single])
+    order = np.argsort(points, axis=1) + np.arange(0, points.size, points.shape[1])[:, None]
+    points, weights = points.take(order), weights.take(order)
+    mass, moment = np.cumsum(weights, axis=1), np.cumsum(weights * points, axis=1)
+    sums = np.empty_like(points)
+    sums.put(order, points * (2 * mass - mass[:, -1:]) + moment[:, -1:] - 2 * moment)
+    n_others = block.n_values - 1.0
+    own = np.einsum("abg,bg->ag", np.abs(sketch.points[:, None] - sketch.points), sketch.weights)
+    of_points = sums[:, :width][filled(n_points, width)].reshape(-1, 3).T
+    outward = ratio(of_points - own, n_others[ties.column])
+    # Two middle points hide what their rows would add.
+    middle = sketch.weights[1]
+    hidden = ratio(ties.total(middle * sketch.inner_spread), block.n_values)[ties.column]
+    outward[1] = np.maximum(outward[1], (hidden + sketch.inner_spread) / 2)
+    return outward, ratio(sums[:, width:] * is_single, n_others[:, None])
