@@ -17,7 +17,8 @@ from scipy.linalg import solve_triangular
 from scipy.sparse.linalg import LinearOperator, svds
 from scipy.special import ndtri
 
-from ._pairs import Array, Groups
+from ._arrays import Floats
+from ._pairs import Groups
 
 _MAX_SEGMENTS = 64
 _MIN_SEGMENT_ROWS = 5
@@ -49,17 +50,17 @@ class Basis:
         """Indicators span the constant, since leaving it out would make `mixing` dense."""
         return sparse.issparse(self.mixing)
 
-    def evaluate(self, coefficients: Array) -> Array:
+    def evaluate(self, coefficients: Floats) -> Floats:
         return self.local @ (self.mixing @ coefficients)
 
-    def smooth(self, means: Array) -> Array:
+    def smooth(self, means: Floats) -> Floats:
         return self.evaluate(self.mixing.T @ (self.local.T @ (self.groups.counts * means)))
 
     def truncated(self, size: int) -> Basis:
         return replace(self, mixing=self.mixing[:, :size], sizes=[size])
 
 
-def best_transform(x: Basis, y: Basis) -> tuple[Basis, Basis, Array]:
+def best_transform(x: Basis, y: Basis) -> tuple[Basis, Basis, Floats]:
     """Return both bases at the resolution that the data supports, and the best f(x) in them."""
     joint = x.local[x.groups.codes].T @ y.local[y.groups.codes]
     if x.has_constant and y.has_constant:
@@ -71,7 +72,7 @@ def best_transform(x: Basis, y: Basis) -> tuple[Basis, Basis, Array]:
     return x, y.truncated(y_size), x.evaluate(left)
 
 
-def _choose_sizes(cross: Array, x: Basis, y: Basis) -> tuple[int, int]:
+def _choose_sizes(cross: Floats, x: Basis, y: Basis) -> tuple[int, int]:
     """Maximise the likelihood ratio, less twice what chance gives bases of those sizes.
 
     For independent variables N r² is about (√p + √q)², the top of a p × q noise matrix's spectrum.
@@ -98,7 +99,7 @@ def _choose_sizes(cross: Array, x: Basis, y: Basis) -> tuple[int, int]:
     return best
 
 
-def _leading_contrast(table: Any, x: Groups, y: Groups) -> Array:
+def _leading_contrast(table: Any, x: Groups, y: Groups) -> Floats:
     """Return the second left singular vector of a normalised contingency table."""
     # The first pair is the constant functions, with singular value 1.
     left, right = np.sqrt(x.counts / len(x.codes)), np.sqrt(y.counts / len(y.codes))

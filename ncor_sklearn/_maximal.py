@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._arrays import Floats
 from ._canonical import Basis, best_transform
-from ._pairs import Array, Groups, read_pair
+from ._pairs import Groups, read_pair
 from ._parameters import check_choice, check_count
 from ._smoothers import SMOOTHERS, Smoother, make_smoother
 
@@ -37,8 +38,8 @@ class MaximalCorrelationResult:
     """
 
     statistic: float
-    x_transformed: Array = field(repr=False)
-    y_transformed: Array = field(repr=False)
+    x_transformed: Floats = field(repr=False)
+    y_transformed: Floats = field(repr=False)
     n_iter: int
     converged: bool
 
@@ -47,7 +48,7 @@ def maximal_correlation(
     x: Any,
     y: Any,
     *,
-    smoother: str | Callable[[Array, Array], ArrayLike] = "spline",
+    smoother: str | Callable[[Floats, Floats], ArrayLike] = "spline",
     max_iter: int = 200,
     categorical_features: Any = "from_dtype",
     target_type: str = "auto",
@@ -112,7 +113,7 @@ def maximal_correlation(
 def ace(
     x: Basis,
     y: Basis,
-    smoother: str | Callable[[Array, Array], ArrayLike] = "spline",
+    smoother: str | Callable[[Floats, Floats], ArrayLike] = "spline",
     max_iter: int = 200,
 ) -> MaximalCorrelationResult:
     """Run ACE from each promising start, and keep the best result."""
@@ -131,7 +132,7 @@ def ace(
 
 
 def _alternate(
-    start: Array, x: Groups, y: Groups, smooth_x: Smoother, smooth_y: Smoother, max_iter: int
+    start: Floats, x: Groups, y: Groups, smooth_x: Smoother, smooth_y: Smoother, max_iter: int
 ) -> MaximalCorrelationResult:
     f = _standardized(start, x)
     previous = np.inf
@@ -149,7 +150,7 @@ def _alternate(
     return MaximalCorrelationResult(min(abs(correlation), 1.0), f, g, n_iter, converged)
 
 
-def _standardized(fitted: Array, groups: Groups) -> Array:
+def _standardized(fitted: Floats, groups: Groups) -> Floats:
     """Spread one value a group over the rows, with mean 0 and variance 1, or all 0."""
     shares = groups.counts / len(groups.codes)
     centred = fitted - shares @ fitted

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._arrays import Floats
 from ._input import Column, Target, read_target, read_variable
-
-Array = NDArray[np.float64]
 
 
 def read_pair(x: Any, y: Any, categorical_features: Any, target_type: str) -> tuple[Column, Target]:
@@ -47,7 +46,7 @@ class Groups:
 
     codes: NDArray[np.intp]
     counts: NDArray[np.intp]
-    values: Array
+    values: Floats
 
     @classmethod
     def of_column(cls, column: Column) -> Groups:
@@ -58,7 +57,7 @@ class Groups:
         return cls._of(target.values, target.values, ordered=not target.n_classes)
 
     @classmethod
-    def _of(cls, keys: Array, values: Array, *, ordered: bool) -> Groups:
+    def _of(cls, keys: Floats, values: Floats, *, ordered: bool) -> Groups:
         _, codes, counts = np.unique(keys, return_inverse=True, return_counts=True)
         distinct = np.empty(len(counts))
         distinct[codes] = values
@@ -69,12 +68,12 @@ class Groups:
     def ordered_counts(self) -> NDArray[np.intp]:
         return self.counts[: len(self.values)]
 
-    def quantiles(self) -> Array:
+    def quantiles(self) -> Floats:
         """Return the mid-rank of each ordered group, between 0 and 1."""
         counts = self.ordered_counts
         return (np.cumsum(counts) - counts / 2) / max(counts.sum(), 1)
 
-    def trend(self) -> Array:
+    def trend(self) -> Floats:
         """Return a centred value for each group that rises with the order, and is 0 without one."""
         return np.pad(self.quantiles() - 0.5, (0, len(self.counts) - len(self.values)))
 
@@ -83,5 +82,5 @@ class Groups:
         """Whether there are unordered categories with fewer than two rows each, on average."""
         return 2 * (len(self.counts) - len(self.values)) > len(self.codes)
 
-    def means(self, row_values: Array) -> Array:
+    def means(self, row_values: Floats) -> Floats:
         return np.bincount(self.codes, row_values) / self.counts

@@ -11,15 +11,16 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._arrays import Floats
 from ._input._target import standardize
-from ._pairs import Array, Groups
+from ._pairs import Groups
 
-Smoother = Callable[[Array], Array]
+Smoother = Callable[[Floats], Floats]
 
 _GRID_SIZE = 256
 
 
-def make_smoother(groups: Groups, kind: str | Callable[[Array, Array], ArrayLike]) -> Smoother:
+def make_smoother(groups: Groups, kind: str | Callable[[Floats, Floats], ArrayLike]) -> Smoother:
     """Smooth across the ordered groups, and leave each of the others at its own mean."""
     n_ordered = len(groups.values)
     if n_ordered < 2:
@@ -65,11 +66,11 @@ def _local_linear(groups: Groups) -> Smoother:
     return lambda means: np.interp(quantiles, centres, hat @ np.bincount(cells, counts * means))
 
 
-def _from_callable(groups: Groups, function: Callable[[Array, Array], ArrayLike]) -> Smoother:
+def _from_callable(groups: Groups, function: Callable[[Floats, Floats], ArrayLike]) -> Smoother:
     counts = groups.ordered_counts
     starts = np.cumsum(counts) - counts
 
-    def smooth(means: Array) -> Array:
+    def smooth(means: Floats) -> Floats:
         fitted = np.asarray(
             function(np.repeat(groups.values, counts), np.repeat(means, counts)), dtype=np.float64
         )
