@@ -169,6 +169,8 @@ def _measure(block: SortedBlock, job: _Job) -> Floats:
             continue
         if job.method != "paper":
             results[2 + index] = null(block, multiscale)
+            if name == "spread" and job.target.bounded.two_valued:
+                results[3] = np.maximum(results[3], mean_log_pvalues(block, multiscale))
         if not multiscale:
             applies = job.method == "paper" or block.n_values == n_rows
             published = paper_log_pvalues(results[index], n_rows)

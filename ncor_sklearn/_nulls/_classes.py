@@ -98,8 +98,7 @@ def _test_groups(block: SortedBlock, ties: Ties, kernel: _Kernel, single_counts:
     squared += size * kernel.offset
     own = ratio(weighted(kernel.norms) - squared, size - 1)
     share = size / block.target.n_rows
-    column = np.append(ties.column, np.arange(ties.n_columns))
-    groups = Groups(column, ties.n_columns, size, share, squared - (1 - share) * own)
+    groups = Groups(ties, size, share, squared, own)
     form = groups.form(
         law.squared_skew, CLASS_STEP * np.sqrt(kernel.weights.max()) * law.cubic_trace**2
     )

@@ -13,6 +13,7 @@ from ._scales import CellScores, ScoreLaw, over_all_widths, scale_cells
 from ._tails import Form, combine_independent
 
 MIN_SINGLES = 7
+_NO_VARIANCE = 1e-24  # what centring leaves of equal scores
 
 
 def mean_log_pvalues(block: SortedBlock, multiscale: bool) -> Floats:
@@ -50,7 +51,8 @@ def _test_neighbours(block: SortedBlock, scores: Floats, squares: Floats) -> Flo
     count = np.maximum(block.n_singles, 1)
     variance, third = squares.sum(axis=1) / count, np.vecdot(squares, scores) / count
     excess = np.vecdot(scores[:, 1:], scores[:, :-1]) + variance
-    alike = Form(excess, (count - 1) * variance**2, 0.0, count * third**2).log_pvalue()
+    pairs = (count - 1) * (variance > _NO_VARIANCE)
+    alike = Form(excess, pairs * variance**2, 0.0, count * third**2).log_pvalue()
     if block.target.bounded.two_valued:
         return alike
     # As in a t test, the products' scatter is taken about their own mean.
@@ -60,7 +62,7 @@ def _test_neighbours(block: SortedBlock, scores: Floats, squares: Floats) -> Flo
 
 
 def _test_groups(block: SortedBlock, ties: Ties, scores: Floats, squares: Floats) -> Floats:
-    law, sums, n_columns = block.target.bounded, block.score_sums, ties.n_columns
+    law, sums = block.target.bounded, block.score_sums
     size = np.append(ties.size, block.n_singles)
     first = np.append(sums.first, scores.sum(axis=1))
     second = np.append(sums.second, squares.sum(axis=1))
@@ -68,8 +70,7 @@ def _test_groups(block: SortedBlock, ties: Ties, scores: Floats, squares: Floats
     z = ratio(first, np.sqrt(size))
     share = size / block.target.n_rows
     own = ratio(second - z**2, size - 1)
-    column = np.append(ties.column, np.arange(n_columns))
-    groups = Groups(column, n_columns, size, share, z**2 - (1 - share) * own)
+    groups = Groups(ties, size, share, z**2, own)
     alike = groups.form(law.skew**2, law.step)
     level = ratio(second, size)
     level_squared = ratio(second**2 - fourth, size * (size - 1))

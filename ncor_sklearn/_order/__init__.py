@@ -2,7 +2,7 @@
 
 from ._blocks import SortedBlock, sort_dense
 from ._cells import Cells
-from ._groups import Ties
+from ._groups import Moments, Ties
 from ._keys import InfiniteValueError
 from ._ranked import RankedTarget, rank_target
 from ._sparse import sort_sparse
@@ -10,6 +10,7 @@ from ._sparse import sort_sparse
 __all__ = [
     "Cells",
     "InfiniteValueError",
+    "Moments",
     "RankedTarget",
     "SortedBlock",
     "Ties",

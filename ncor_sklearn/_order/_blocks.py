@@ -46,7 +46,7 @@ class SortedBlock:
         """The number of distinct values in each column."""
         if self.ties is None:
             return self.n_singles
-        return self.n_singles + np.bincount(self.ties.column, minlength=len(self.y))
+        return self.n_singles + self.ties.count
 
     @cached_property
     def singles(self) -> Floats:

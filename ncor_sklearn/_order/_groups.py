@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._arrays import Floats, Ints, offsets
 
@@ -18,9 +20,29 @@ class Ties:
     column: Ints
     n_columns: int
 
-    def total(self, values: Floats | Ints) -> Floats:
+    @cached_property
+    def count(self) -> Ints:
+        """The number of groups in each column."""
+        return np.bincount(self.column, minlength=self.n_columns)
+
+    @cached_property
+    def _firsts(self) -> tuple[Ints, Ints]:
+        tied = np.flatnonzero(self.count)
+        return tied, offsets(self.count)[tied]
+
+    def total(self, values: NDArray[Any]) -> Floats:
         """Add up a value of each group, for each column."""
-        return np.bincount(self.column, values, self.n_columns)
+        tied, firsts = self._firsts
+        sums = np.add.reduceat(values, firsts, dtype=np.float64)
+        if len(tied) == self.n_columns:
+            return sums
+        totals = np.zeros(self.n_columns)
+        totals[tied] = sums
+        return totals
+
+    def total_with_pools(self, values: NDArray[Any]) -> Floats:
+        """The same, for values that go on with one for each column's untied rows."""
+        return self.total(values[: -self.n_columns]) + values[-self.n_columns :]
 
     @cached_property
     def offsets(self) -> Ints:
