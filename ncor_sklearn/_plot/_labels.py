@@ -57,6 +57,7 @@ def name_points(ax: Axes, points: NDArray[np.float64], names: Sequence[str]) -> 
                 fontsize="small",
                 arrowprops=line if np.hypot(*offset) > _LONGEST_OFFSET_WITHOUT_LINE else None,
                 in_layout=False,
+                bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0},
                 **LITERAL,
             )
         )

@@ -122,13 +122,12 @@ class ScreeningDisplay:
         spread = 0 if self.spread_log_pvalues is None else self.spread_log_pvalues
         points = _evidence(np.column_stack(np.broadcast_arrays(self.mean_log_pvalues, spread)))
         kept = np.asarray(self.support, dtype=bool)
-        size = 6 if len(points) < 500 else 4
         for rows, word, colour in ((~kept, "dropped", GREY), (kept, "kept", BLUE)):
             ax.plot(
                 *points[rows].T,
                 "o",
                 color=colour,
-                markersize=size,
+                markersize=6 if rows.sum() < 100 else 4,
                 markeredgewidth=0,
                 alpha=0.8,
                 label=f"{word} ({rows.sum():,})",
@@ -150,7 +149,7 @@ class ScreeningDisplay:
             _scale_for_evidence(ax, axis, max(evidence.max(), line))
             axis.set_label_text(f"p-value for an effect on the {test}")
         ax.legend(
-            loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False, fontsize="small"
+            loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False, fontsize="small"
         )
         leaders = _leaders(points, passes | kept, n_labels)
         names = [short_name(self.feature_names[index]) for index in leaders]
