@@ -154,26 +154,39 @@ def _screen_block(block: SortedBlock, job: _Job) -> Floats:
 
 
 def _measure(block: SortedBlock, job: _Job) -> Floats:
-    n_rows, multiscale = job.target.n_rows, job.method == "multiscale"
+    """Return both statistics, both log p-values and both effect sizes, as rows."""
+    n_rows, has_spread = job.target.n_rows, job.target.class_counts is None
     results = np.zeros((6, len(block.y)))
-    if job.target.class_counts is None:
-        results[:2] = both_statistics(block)
-        results[4:] = effect_sizes(block, results[0])
-        nulls = {"mean": mean_log_pvalues, "spread": spread_log_pvalues}
+    statistics, log_pvalues, effects = results[:2], results[2:4], results[4:]
+    if has_spread:
+        statistics[:] = both_statistics(block)
+        effects[:] = effect_sizes(block, statistics[0])
     else:
-        results[0] = class_ncor(block)
-        results[4], results[[1, 5]] = results[0].clip(0), np.nan
-        nulls = {"mean": class_log_pvalues}
-    for index, (name, null) in enumerate(nulls.items()):
-        if name not in job.tests:
-            continue
-        if job.method != "paper":
-            results[2 + index] = null(block, multiscale)
-            if name == "spread" and job.target.bounded.two_valued:
-                results[3] = np.maximum(results[3], mean_log_pvalues(block, multiscale))
-        if not multiscale:
-            applies = job.method == "paper" or block.n_values == n_rows
-            published = paper_log_pvalues(results[index], n_rows)
-            own = -np.inf if job.method == "paper" else results[2 + index]
-            results[2 + index] = np.where(applies, np.maximum(published, own), own)
+        statistics[0] = class_ncor(block)
+        effects[0] = statistics[0].clip(0)
+    if job.method != "paper":
+        log_pvalues[:] = _own_log_pvalues(block, job, statistics[0])
+    if job.method != "multiscale":
+        published = paper_log_pvalues(statistics, n_rows)
+        if job.method == "calibrated":
+            published = np.maximum(
+                np.where(block.n_values == n_rows, published, -np.inf), log_pvalues
+            )
+        log_pvalues[:] = published
+    if not has_spread:
+        statistics[1], log_pvalues[1], effects[1] = np.nan, 0, np.nan
     return results
+
+
+def _own_log_pvalues(block: SortedBlock, job: _Job, ncor: Floats) -> tuple[Floats, Floats]:
+    multiscale = job.method == "multiscale"
+    mean = spread = np.zeros(len(ncor))
+    if job.target.class_counts is not None:
+        return class_log_pvalues(block, multiscale), spread
+    # The spread of a two-valued y changes only if its mean does.
+    two_valued = job.target.bounded.two_valued
+    if "mean" in job.tests or two_valued:
+        mean = mean_log_pvalues(block, multiscale)
+    if "spread" in job.tests:
+        spread = spread_log_pvalues(block, multiscale, ncor)
+    return mean, np.maximum(spread, mean) if two_valued else spread

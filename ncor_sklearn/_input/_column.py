@@ -48,8 +48,18 @@ class Column:
         return ranks
 
     def sortable(self) -> NDArray[np.float64]:
-        """Return floats with exactly this column's order and ties."""
-        return self.values if self.unit == 1 and fits_float64(self.exact) else self.ranks()
+        """Return floats with exactly this column's order and ties, and in proportion to it."""
+        if self.unit == 1 and fits_float64(self.exact):
+            return self.values
+        present = ~np.isnan(self.values)
+        sortable = np.full(len(present), np.nan)
+        if present.any():
+            steps = from_lowest(self.exact[present])
+            if steps.max() >= _EXACT_INTEGERS or self.exact.dtype.kind == "f":
+                # Rounding merges neighbours, and adding their ranks parts them again.
+                steps = np.floor(steps * (2.0**52 / (steps.max() or 1))) + self.ranks()[present]
+            sortable[present] = steps
+        return sortable
 
     def as_category(self) -> "Column":
         """Return the column with its order forgotten."""
@@ -66,6 +76,12 @@ def fits_float64(values: NDArray[Any]) -> bool:
     if values.dtype.kind in "iu" and values.dtype.itemsize == 8 and values.size:
         return int(values.min()) >= -_EXACT_INTEGERS and int(values.max()) <= _EXACT_INTEGERS
     return values.dtype.kind != "O" and values.dtype.itemsize <= 8
+
+
+def from_lowest(values: NDArray[Any]) -> NDArray[np.float64]:
+    """Subtract the lowest value exactly, and only then round to float64."""
+    steps = values - values.min()
+    return (steps.view(np.uint64) if steps.dtype == np.int64 else steps).astype(np.float64)
 
 
 def describe(name: str) -> str:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._parameters import check_choice
-from ._column import Column, fits_float64
+from ._column import Column, fits_float64, from_lowest
 from ._series import as_array, from_series, is_from
 from ._tables import is_frame, read_variable
 
@@ -116,7 +116,6 @@ def _without_lost_digits(column: Column) -> NDArray[np.float64]:
     exact = column.exact
     if fits_float64(exact) and column.unit == 1:
         return column.values
-    low, high = exact.min(), exact.max()
-    if float(high) - float(low) > 1e-3 * abs(float(low)):
-        return column.values
-    return np.asarray(exact - low, dtype=np.float64) * column.unit
+    # Other parts of the package report y on its own scale, so it moves only if it must.
+    steps = from_lowest(exact)
+    return column.values if steps.max() > 1e-3 * abs(float(exact[0])) else steps * column.unit

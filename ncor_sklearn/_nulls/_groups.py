@@ -117,8 +117,10 @@ class Groups:
         variance = weight**2 if level is None else weight**2 * level[first] * level[first + 1]
         inside = self.weight if level is None else self.weight * level
         triangles = 6 * (inside[first] + inside[first + 1]) + LINK_SKEW * np.sqrt(variance)
+        # Centring makes two groups' deviations slightly opposed.
+        products = z[first] * z[first + 1] + np.sqrt(self.share[first] * self.share[first + 1])
         return Form(
-            form.excess + total(weight * z[first] * z[first + 1]),
+            form.excess + total(weight * products),
             form.variance + total(variance),
             form.third + total(variance * triangles),
             form.lumps + squared_skew * total(np.square(weight**2) / 2),

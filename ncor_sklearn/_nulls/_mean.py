@@ -74,10 +74,11 @@ def _test_groups(block: SortedBlock, ties: Ties, scores: Floats, squares: Floats
     alike = groups.form(law.skew**2, law.step)
     level = ratio(second, size)
     level_squared = ratio(second**2 - fourth, size * (size - 1))
-    unequal = Form(alike.excess, groups.variance(level, level_squared))
-    # The skew is that of the form with these levels, put on the scale of the variance.
-    skew = ratio(groups.third(level), np.maximum(groups.variance(level, level**2), 0) ** 1.5)
-    unequal = unequal._replace(third=skew * np.maximum(unequal.variance, 0) ** 1.5)
+    unbiased, generous = groups.variance(level, level_squared), groups.variance(level, level**2)
+    skew = ratio(groups.third(level), np.maximum(generous, 0) ** 1.5)
+    # If one small group dominates, its rows say little about their own variance.
+    variance = np.maximum(unbiased + (generous - unbiased) * np.minimum(skew**2 / 4, 1), 0)
+    unequal = Form(alike.excess, variance, skew * variance**1.5)
     if not block.categorical:
         alike = groups.add_links(alike, z, law.skew**2)
         unequal = groups.add_links(unequal, z, 0.0, level)

@@ -18,12 +18,12 @@ from ._tails import combine_independent
 INFLATION = 1.0
 
 
-def spread_log_pvalues(block: SortedBlock, multiscale: bool) -> Floats:
+def spread_log_pvalues(block: SortedBlock, multiscale: bool, ncor: Floats) -> Floats:
     """Test each column of a block."""
     singles = groups = None
     log_pvalues = np.zeros(len(block.y))
     if not block.categorical and block.n_singles.max() >= MIN_SINGLES:
-        singles = SingleSpreads.of(block)
+        singles = SingleSpreads.of(block, ncor)
         log_pvalues = singles.log_pvalues
     if block.ties is not None:
         groups = GroupSpreads.of(block, block.ties, singles)

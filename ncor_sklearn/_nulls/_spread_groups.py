@@ -10,8 +10,9 @@ import numpy as np
 from .._arrays import Bools, Floats, ratio
 from .._order import Cells, Moments, SortedBlock, Ties
 from ._groups import Groups
+from ._level import NO_SPREAD
 from ._scales import CellScores
-from ._spread_singles import MIN_OVERLAP, NO_SPREAD, SingleSpreads
+from ._spread_singles import MIN_OVERLAP, SingleSpreads
 
 # A real effect raises the estimated null variance four times as much as it would in a score
 # test of the mean. This much of that is taken back.

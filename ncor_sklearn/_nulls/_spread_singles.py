@@ -6,12 +6,11 @@ import numpy as np
 
 from .._arrays import Bools, Floats, filled, ratio
 from .._order import Cells, SortedBlock
-from . import _steep
+from ._level import NO_SPREAD, levelled
 from ._mean import MIN_SINGLES
 from ._scales import CellScores
 from ._tails import Form
 
-NO_SPREAD = 1e-12  # in standard deviations of y: less than this is rounding error
 # The covariance of two differences that share a row, over their variance, is 0.1 for uniform
 # noise and at most 0.5. Below that floor, as for a fair coin, their sums are not near normal.
 MIN_OVERLAP = 0.1
@@ -28,7 +27,8 @@ class SingleSpreads:
     """Of each column: the paper's test with its null put right, and what the other tests need."""
 
     block: SortedBlock
-    steep: Bools
+    y: Floats  # levelled
+    steep: Bools | None
     count: Floats  # usable differences
     mean: Floats  # of the differences as they are
     variance: Floats
@@ -38,13 +38,12 @@ class SingleSpreads:
     testable: Bools
 
     @classmethod
-    def of(cls, block: SortedBlock) -> "SingleSpreads":
-        steep = _steep.steep_rows(block, _steep.ADJACENT)
+    def of(cls, block: SortedBlock, ncor: Floats) -> "SingleSpreads":
+        y, scores, steep, steep_wide = levelled(block, ncor)
         unusable = _unusable(block, steep, 0, 1)
         left_out = np.flatnonzero(unusable)
-        n_columns, width = steep.shape
+        n_columns, width = unusable.shape
         count = width - np.bincount(left_out // width, minlength=n_columns).astype(np.float64)
-        scores = block.single_differences.copy()
         scores.reshape(-1)[left_out] = 0
         mean = ratio(scores.sum(axis=1), count)
         variance = ratio(np.vecdot(scores, scores), count) - mean**2
@@ -58,14 +57,14 @@ class SingleSpreads:
         spread = ratio(np.vecdot(scores, scores), count)
         testable = (n_pairs >= 4) & (spread > NO_SPREAD)
         form = _products_form(scores, spread * testable, count, n_pairs)
-        return cls(block, steep, count, mean, variance, unit, spread, form.log_pvalue(), testable)
+        log_pvalues = form.log_pvalue()
+        return cls(block, y, steep_wide, count, mean, variance, unit, spread, log_pvalues, testable)
 
     def cell_scores(self, cells: Cells) -> tuple[CellScores, Floats]:
         """Return the sums of the rows' scores over cells, and the scores' squared skew."""
         block = self.block
-        steep = self.steep | _steep.steep_rows(block, _steep.WIDE)
-        left_out = np.flatnonzero(_unusable(block, steep, LAGS, LAGS))
-        y = (block.singles * ratio(1.0, self.unit * self.testable)[:, None]).reshape(-1)
+        left_out = np.flatnonzero(_unusable(block, self.steep, LAGS, LAGS))
+        y = (self.y * ratio(1.0, self.unit * self.testable)[:, None]).reshape(-1)
         scores, work = np.zeros(block.singles.shape), np.empty(y.size)
         flat = scores.reshape(-1)
         for lag in range(1, LAGS + 1):
@@ -105,15 +104,15 @@ def _bound(differences: Floats, mean: Floats, count: Floats) -> tuple[Floats, Fl
     """Clip the differences in place, in units of their mean. Return the unit and the new mean."""
     unit = mean * (mean > NO_SPREAD)
     differences *= ratio(1.0, unit)[:, None]
-    for _ in range(3):
+    for tries_left in (2, 1, 0):
         centre = ratio(differences.clip(0, CLIP, out=differences).sum(axis=1), count)
         # Outliers had inflated the unit, so the bound was too loose.
         loose = (centre < 0.8) & (centre > 0)
-        if not loose.any():
+        if not (tries_left and loose.any()):
             break
         shrink = np.where(loose, centre, 1)
         differences /= shrink[:, None]
-        unit, centre = unit * shrink, centre / shrink
+        unit = unit * shrink
     return unit, centre
 
 
@@ -139,14 +138,14 @@ def _products_form(scores: Floats, variance: Floats, count: Floats, n_pairs: Flo
     )
 
 
-def _unusable(block: SortedBlock, steep: Bools, before: int, after: int) -> Bools:
+def _unusable(block: SortedBlock, steep: Bools | None, before: int, after: int) -> Bools:
     """Mark the rows that lack untied, level neighbours on either side."""
-    unusable = steep.copy()
-    if before < after:
+    unusable = np.zeros(block.singles.shape, dtype=bool) if steep is None else steep.copy()
+    if steep is not None and before < after:
         unusable[:, :-1] |= steep[:, 1:]
     unusable[:, :before] = True
     if block.ties is None:
         unusable[:, -after:] = True
     else:
-        unusable |= ~filled(np.maximum(block.n_singles - after, 0), steep.shape[1])
+        unusable |= ~filled(np.maximum(block.n_singles - after, 0), unusable.shape[1])
     return unusable

@@ -21,19 +21,26 @@ class SortedBlock:
 
     target: RankedTarget
     y: Floats  # (k, width), ascending within each tie group
+    x: NDArray[Any]  # (k, width), as given: unsorted, and not ours to change
     categorical: bool
     ties: Ties | None
     tied: Bools | None  # flat
 
     @classmethod
     def of(
-        cls, target: RankedTarget, y: Floats, same: Bools | None, categorical: bool
+        cls, target: RankedTarget, y: Floats, x: NDArray[Any], same: Bools | None, categorical: bool
     ) -> "SortedBlock":
         if same is None:
-            return cls(target, y, categorical, None, None)
+            return cls(target, y, x, categorical, None, None)
         start, slots = tie_runs(same)
         ties = Ties(start.copy(), slots, slots.astype(np.float64), start // y.shape[1], len(y))
-        return cls(target, y, categorical, ties, same[1:] | same[:-1])
+        return cls(target, y, x, categorical, ties, same[1:] | same[:-1])
+
+    def sorted_x(self, columns: Ints) -> Floats:
+        """Return the values of a few columns, in order. Most never need them."""
+        x = np.ascontiguousarray(self.x[columns], dtype=np.float64)
+        x.sort()
+        return x
 
     @cached_property
     def n_singles(self) -> Ints:
@@ -92,7 +99,7 @@ class SortedBlock:
 def sort_dense(numbers: NDArray[Any], target: RankedTarget, categorical: bool) -> SortedBlock:
     """Sort the columns of an (n_rows, k) array of any layout and real dtype."""
     ranks, same = sort_tags(_transposed(numbers), target.ranks, target.rows)
-    return SortedBlock.of(target, target.y.take(ranks, mode="wrap"), same, categorical)
+    return SortedBlock.of(target, target.y.take(ranks, mode="wrap"), numbers.T, same, categorical)
 
 
 def _transposed(numbers: NDArray[Any]) -> Floats:

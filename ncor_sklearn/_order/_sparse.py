@@ -68,9 +68,10 @@ def _sort_stored(matrix: Any, target: RankedTarget, categorical: bool) -> Sorted
     width = int(count.max()) + _STAND_INS
     stored = _Stored(pad(by_rank.indices, count, width), filled(count, width), count)
     places = np.arange(width)
-    order, same = sort_tags(pad(by_rank.data, count, width), places, places)
+    x = pad(by_rank.data, count, width)
+    order, same = sort_tags(x.copy(), places, places)
     y = target.y[np.take_along_axis(stored.ranks, order, axis=1)]
-    block = SortedBlock.of(target, y, same, categorical)
+    block = SortedBlock.of(target, y, x, same, categorical)
     assert block.ties is not None
     zeros = np.flatnonzero(order.take(block.ties.start) >= count[block.ties.column])
     block.ties.size[zeros] = target.n_rows - count
