@@ -226,14 +226,15 @@ class AssociationDisplay:
         ]
         legend = self.ax_.legend(
             lines,
-            [short_name(levels[code], 20) for code in codes],
+            ["class"] * len(codes),
             title=f"{len(codes)} largest of {len(levels):,}" if len(codes) < len(levels) else None,
             fontsize="small",
             loc="upper left",
             bbox_to_anchor=(1, 1),
         )
-        for text in legend.get_texts():
-            text.set(**LITERAL)
+        # Named afterwards, since matplotlib 3.9 drops a label that starts with an underscore.
+        for text, code in zip(legend.get_texts(), codes, strict=True):
+            text.set(text=short_name(levels[code], 20), **LITERAL)
         differing = bins.average(np.sign(bins.steps(y)))
         _draw_curve(self.ax_diff_, bins, centres, bins.smooth(differing), color=ORANGE)
         self.ax_.set_ylabel(f"share of {short_name(self.target.name)}", **LITERAL)
