@@ -23,6 +23,8 @@ from ._pairs import Groups
 _MAX_SEGMENTS = 64
 _MIN_SEGMENT_ROWS = 5
 _FEW_VALUES = 8
+_MAX_COPIES = 10
+_MIN_EFFECTIVE_ROWS = 200
 _MAX_DENSE_SIDE = 200
 
 
@@ -77,7 +79,9 @@ def _choose_sizes(cross: Floats, x: Basis, y: Basis) -> tuple[int, int]:
 
     For independent variables N r² is about (√p + √q)², the top of a p × q noise matrix's spectrum.
     """
-    n_rows = len(x.groups.codes)
+    n_rows = float(len(x.groups.codes))
+    # A small exact table such as y = x² on integers looks like copies, so keep a floor.
+    n_rows = max(n_rows / _copies_of_a_row(x.groups, y.groups), min(n_rows, _MIN_EFFECTIVE_ROWS))
 
     def penalty(sizes: tuple[int, int]) -> float:
         p, q = sizes[0] - x.has_constant, sizes[1] - y.has_constant
@@ -97,6 +101,21 @@ def _choose_sizes(cross: Floats, x: Basis, y: Basis) -> tuple[int, int]:
         if score > best_score:
             best, best_score = sizes, score
     return best
+
+
+def _copies_of_a_row(x: Groups, y: Groups) -> float:
+    """Return how many times a typical row was copied, as by a bootstrap; 1 for honest ties.
+
+    Copies show in a variable whose ties are few, and are mostly ties of the other one too.
+    """
+    n_rows = len(x.codes)
+    tied = min(groups.counts @ (groups.counts - 1) for groups in (x, y))
+    if not 0 < tied < _MAX_COPIES * n_rows:
+        return 1.0
+    cells = np.unique(x.codes * len(y.counts) + y.codes, return_counts=True)[1]
+    copied = cells @ (cells - 1)
+    chance = np.prod([g.counts @ (g.counts - 1) / n_rows for g in (x, y)])
+    return float(1 + copied / n_rows) if copied - chance > tied / 3 else 1.0
 
 
 def _leading_contrast(table: Any, x: Groups, y: Groups) -> Floats:

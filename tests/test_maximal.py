@@ -52,6 +52,11 @@ def test_exactly_symmetric_relations_do_not_stall(smoother):
         assert statistic > (0.85 if smoother == "histogram" else 0.97)  # It has only 7 bins.
 
 
+def test_a_small_exact_table_is_not_taken_for_copies():
+    x = np.random.default_rng(0).integers(-5, 6, 50)
+    assert maximal_correlation(x, x**2).statistic > 0.95
+
+
 def test_default_smoother_follows_a_wiggly_curve():
     x = np.random.default_rng(0).uniform(-1, 1, N)
     assert maximal_correlation(x, np.sin(16 * np.pi * x)).statistic > 0.97
@@ -63,6 +68,7 @@ def test_independent_data_scores_low(seed):
     draws = [
         rng.standard_cauchy((2, N)),
         rng.poisson(2, (2, N)),
+        rng.random((2, N))[:, rng.integers(N, size=N)],  # A bootstrap sample.
         rng.random((2, N)) * (rng.random((2, N)) < 0.1),
     ]
     assert max(maximal_correlation(x, y).statistic for x, y in draws) < 0.1
