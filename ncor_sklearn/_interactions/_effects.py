@@ -1,0 +1,88 @@
+"""Effect sizes: a subset's joint nCor, and its COI."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+
+from .._arrays import Floats
+from .._engine import screen
+from .._input import Target, read_table
+from .._tour import tour_positions
+from ._bins import Binned
+from ._model import Subset
+
+# The greedy tour costs microseconds a row, many times the whole test. Past this many rows a
+# tour in strips, about as short, takes its place.
+GREEDY_TOUR_ROWS = 2_000
+_BLOCK_CELLS = 2**22
+
+
+def ncor_and_coi(
+    columns: Sequence[Binned], target: Target, subsets: Sequence[Subset]
+) -> list[tuple[float, float]]:
+    """Return each subset's joint nCor, and that less the largest sum over a split in two."""
+    parts = {part for subset in subsets for split in _splits(subset) for part in split}
+    ncor = _joint_ncor(columns, target, sorted(parts.union(subsets)))
+    return [
+        (ncor[subset], ncor[subset] - max(ncor[one] + ncor[rest] for one, rest in _splits(subset)))
+        for subset in subsets
+    ]
+
+
+def _splits(subset: Subset) -> list[tuple[Subset, Subset]]:
+    rests = combinations(subset, len(subset) - 1)
+    return [((index,), rest) for index, rest in zip(reversed(subset), rests, strict=True)]
+
+
+def _joint_ncor(
+    columns: Sequence[Binned], target: Target, subsets: Sequence[Subset]
+) -> dict[Subset, float]:
+    n_rows = len(target.values)
+
+    @cache
+    def precedence(index: int) -> tuple[bool, int, float]:
+        # From the contents, so that the order of the columns in X does not matter.
+        column = columns[index]
+        explained = column.structure(target.standardized)[0][-1]
+        return column.ordered, len(column.counts), round(explained, 6)
+
+    def positions(subset: Subset) -> Floats:
+        if len(subset) == 1:
+            return columns[subset[0]].read().sortable()
+        if n_rows <= GREEDY_TOUR_ROWS:
+            return tour_positions([columns[index].read() for index in subset])
+        return _strip_positions([columns[index] for index in sorted(subset, key=precedence)])
+
+    ncor: list[float] = []
+    step = max(1, _BLOCK_CELLS // n_rows)
+    for start in range(0, len(subsets), step):
+        block = subsets[start : start + step]
+        unordered = [len(subset) == 1 and not columns[subset[0]].ordered for subset in block]
+        table = read_table(np.array(list(map(positions, block))).T, unordered)
+        ncor += screen(table, target, method="paper").ncor.tolist()
+    return dict(zip(subsets, ncor, strict=True))
+
+
+def _strip_positions(columns: Sequence[Binned]) -> Floats:
+    """Cut all columns but the last into strips, and run up one strip and down the next."""
+    n_rows = len(columns[0].fine)
+    strip = np.zeros(n_rows, dtype=np.intp)
+    n_strips = 1
+    for place, column in enumerate(columns):
+        counts, n_left = column.counts, len(columns) - place
+        step, size = np.arange(len(counts)), len(counts)
+        if column.ordered and n_left > 1:
+            wanted = max((n_rows / n_strips / 3) ** (1 / n_left), 1)
+            step = ((np.cumsum(counts) - counts / 2) * (wanted / n_rows)).astype(np.intp)
+            step[-1] += column.has_gap
+            step = np.unique(step, return_inverse=True)[1]
+            size = step[-1] + 1
+        along = step.take(column.fine)
+        if column.ordered and n_left == 1:
+            along = column.ranks()
+            size = n_rows + 1
+        strip = strip * size + np.where(strip & 1, size - 1 - along, along)
+        n_strips *= size
+    return strip.astype(np.float64)

@@ -1,0 +1,312 @@
+"""The two estimators, which share one search."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._arrays import Bools, Floats, Ints
+from .._base import (
+    ColumnSelector,
+    accept_any_table,
+    check_transform_input,
+    finish_output,
+    read_fit_input,
+)
+from .._corrections import CORRECTIONS
+from .._input import Columns, Target, append_columns, read_table
+from .._parameters import check_alpha, check_choice, check_count
+from .._table import Table
+from ._model import Subset
+from ._problem import Problem, check_target
+from ._search import RUNNERS_UP, Search, count_subsets
+from ._surfaces import evaluate_surfaces, fit_surfaces, out_of_fold_surfaces
+
+_PARAMETERS = """
+    Parameters
+    ----------
+    alpha : float, default=0.05
+        The significance level, after ``correction``.
+    screener : selector, default=None
+        A clone is fitted first, and only the columns that it keeps are candidates. All columns
+        are still adjusted for, which a screener before this step in a Pipeline does not allow.
+    max_order : {2, 3}, default=2
+        Search pairs, or pairs and triples.
+    correction : {"holm", "fdr_bh", "fdr_by", None}, default="holm"
+        The correction for all ``n_tests_`` subsets.
+    max_tests : int, default=10_000_000
+        A search of more subsets is refused. The default allows the pairs of 4,472 columns, or
+        the triples of 391.
+    categorical_features : "from_dtype" or list, default="from_dtype"
+        The names, indices or mask of further columns whose values have no order.
+    target_type : {"auto", "numeric", "categorical"}, default="auto"
+        Whether y holds numbers or classes. There may be at most two classes.
+
+    Attributes
+    ----------
+    interactions_ : list of Interaction
+        Every significant interaction, strongest first, and then up to ten runners-up.
+    interaction_indices_ : list of tuple of int
+        The positions in X of the columns of each record.
+    n_tests_ : int
+        The number of subsets searched.
+    screener_ : selector or None
+        The fitted clone of ``screener``.
+    n_features_in_ : int
+        The number of columns that ``fit`` saw.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if X had names that are all strings.
+"""
+
+
+def _with_parameters(estimator: Any) -> Any:
+    # Python 3.13 dedents docstrings, and -OO removes them.
+    if estimator.__doc__:
+        marker = next(line for line in estimator.__doc__.splitlines() if "{parameters}" in line)
+        indent = "\n" + marker.removesuffix("{parameters}")
+        text = _PARAMETERS.replace("\n    ", indent).strip()
+        estimator.__doc__ = estimator.__doc__.replace("{parameters}", text)
+    return estimator
+
+
+class _InteractionSearch(BaseEstimator):
+    def __init__(
+        self,
+        alpha: float = 0.05,
+        *,
+        screener: Any = None,
+        max_order: int = 2,
+        correction: str | None = "holm",
+        max_tests: int = 10_000_000,
+        categorical_features: Any = "from_dtype",
+        target_type: str = "auto",
+    ) -> None:
+        self.alpha = alpha
+        self.screener = screener
+        self.max_order = max_order
+        self.correction = correction
+        self.max_tests = max_tests
+        self.categorical_features = categorical_features
+        self.target_type = target_type
+
+    def summary(self) -> Table:
+        """Return ``interactions_`` as a table, strongest first."""
+        check_is_fitted(self)
+        records = self.interactions_
+        fields = ("ncor", "coi", "pvalue", "pvalue_adjusted", "significant")
+        return Table(
+            {"interaction": [":".join(record.features) for record in records]}
+            | {field: [getattr(record, field) for record in records] for field in fields}
+        )
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "interactions_")
+
+    def _search(self, X: Any, y: Any) -> tuple[Columns, Target, Problem]:
+        vars(self).pop("interactions_", None)  # a fit that fails must not leave the last one's
+        self._check_parameters()
+        columns, target = read_fit_input(self, X, y)
+        check_target(target)
+        candidates = self._screen(X, y, columns.n_columns)
+        n_subsets = count_subsets(len(candidates), self.max_order)
+        if n_subsets > self.max_tests:
+            raise ValueError(
+                f"The search would test {n_subsets:,} subsets of {len(candidates):,} columns, "
+                f"more than max_tests={self.max_tests:,}. Screen the columns first, as with "
+                "screener=MeanOrSpreadSelector(max_features=200), or raise max_tests."
+            )
+        problem = Problem(columns, target)
+        candidates = problem.testable(candidates)
+        self.n_tests_ = count_subsets(len(candidates), self.max_order)
+        records = {}
+        if self.n_tests_:
+            rule = float(self.alpha), self.correction, self.n_tests_
+            log_pvalues = Search(problem.model, *rule).run(candidates, self.max_order)
+            records = problem.records(log_pvalues, *rule, RUNNERS_UP)
+        self.interaction_indices_ = list(records)
+        self.interactions_ = list(records.values())
+        return columns, target, problem
+
+    def _check_parameters(self) -> None:
+        check_alpha(self.alpha)
+        check_choice("correction", self.correction, CORRECTIONS)
+        check_count("max_tests", self.max_tests, minimum=1)
+        check_count("max_order", self.max_order, minimum=2)
+        if self.max_order > 3:
+            raise ValueError(f"max_order must be 2 or 3; got {self.max_order!r}.")
+        is_selector = hasattr(self.screener, "get_support") and not isinstance(self.screener, type)
+        if self.screener is not None and not is_selector:
+            raise ValueError(
+                f"screener must be None or a selector with get_support; got {self.screener!r}."
+            )
+
+    def _screen(self, X: Any, y: Any, n_columns: int) -> Ints:
+        self.screener_ = None if self.screener is None else clone(self.screener).fit(X, y)
+        if self.screener_ is None:
+            return np.arange(n_columns)
+        return np.flatnonzero(self.screener_.get_support())
+
+    def _significant(self) -> list[Subset]:
+        check_is_fitted(self)
+        return self.interaction_indices_[: sum(record.significant for record in self.interactions_)]
+
+
+@_with_parameters
+class InteractionSelector(_InteractionSearch, ColumnSelector):
+    """Keep the columns that take part in a significant interaction.
+
+    The null hypothesis for each pair is that the mean of y is additive in it, given a function
+    of every column and the other interactions that were found. A triple is tested given its
+    three pairs. The noise may have any shape and any spread, but rows must be independent.
+
+    {parameters}
+
+    Examples
+    --------
+    >>> from ncor_sklearn import InteractionSelector
+    >>> from ncor_sklearn.datasets import make_paper_interaction
+    >>> X, y = make_paper_interaction(1000, n_noise=8, noise=0.1, random_state=0)
+    >>> selector = InteractionSelector().fit(X, y)
+    >>> [found.features for found in selector.interactions_ if found.significant]
+    [('x0', 'x1')]
+    """
+
+    _empty_advice = (
+        "No interaction is significant, so no column was selected. "
+        "InteractionFeatures keeps X and adds to it instead."
+    )
+
+    def fit(self, X: Any, y: Any) -> "InteractionSelector":
+        """Search for interactions.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features)
+            Any table that the selectors take.
+        y : array-like of shape (n_samples,)
+            Numbers, or two classes.
+
+        Returns
+        -------
+        self
+        """
+        self._search(X, y)
+        return self
+
+    def _get_support_mask(self) -> Bools:
+        members = [index for subset in self._significant() for index in subset]
+        return np.isin(np.arange(self.n_features_in_), members)
+
+
+@_with_parameters
+class InteractionFeatures(TransformerMixin, _InteractionSearch):
+    """Pass X through, and append the fitted surface of each significant interaction.
+
+    The search and its null hypothesis, an additive mean, are those of `InteractionSelector`.
+    A new column is named like ``carat:clarity`` and is in the units of y. As in
+    `sklearn.preprocessing.TargetEncoder`, ``fit_transform`` is cross-fitted so that no row sees
+    its own y, and so differs from ``fit`` followed by ``transform``, which is for new rows.
+
+    {parameters}
+    surfaces_ : list of dict
+        For each new column, the ``"columns"`` that it reads, its ``"axes"``, and its
+        ``"heights"`` at their knots or categories.
+
+    Examples
+    --------
+    >>> from ncor_sklearn import InteractionFeatures
+    >>> from ncor_sklearn.datasets import make_paper_interaction
+    >>> X, y = make_paper_interaction(1000, n_noise=1, noise=0.1, random_state=0)
+    >>> InteractionFeatures().fit(X, y).get_feature_names_out().tolist()
+    ['x0', 'x1', 'x2', 'x0:x1']
+    """
+
+    def fit(self, X: Any, y: Any) -> "InteractionFeatures":
+        """Search for interactions and fit their surfaces.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features)
+            Any table that the selectors take.
+        y : array-like of shape (n_samples,)
+            Numbers, or two classes.
+
+        Returns
+        -------
+        self
+        """
+        self._fit(X, y)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
+        """Fit, and append each surface as the other four fifths of the rows estimate it.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features)
+            Any table that the selectors take.
+        y : array-like of shape (n_samples,)
+            Numbers, or two classes.
+        **fit_params
+            None are taken.
+
+        Returns
+        -------
+        table of shape (n_samples, n_features + n_significant)
+        """
+        columns, target, problem = self._fit(X, y, **fit_params)
+        values = out_of_fold_surfaces(problem, self._significant(), columns, target)
+        return self._append(check_transform_input(self, X), values)
+
+    def transform(self, X: Any) -> Any:
+        """Append the surfaces to new rows.
+
+        A number beyond the range of ``fit`` counts as the nearest one seen. A category that is
+        new, or a gap in a column that had none, gets the average over that column.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features)
+            With the columns that ``fit`` saw.
+
+        Returns
+        -------
+        table of shape (n_samples, n_features + n_significant)
+            An array, or under ``set_output`` a frame with the dtypes and index of X.
+        """
+        table = check_transform_input(self, X)
+        return self._append(table, evaluate_surfaces(self.surfaces_, read_table(table)))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """Return the names of the columns of X, and then of the new ones.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            The names of the columns of X.
+
+        Returns
+        -------
+        ndarray of str
+        """
+        names = OneToOneFeatureMixin.get_feature_names_out(self, input_features).tolist()
+        for subset in self._significant():
+            name = ":".join(str(names[index]) for index in subset)
+            while name in names:
+                name += "_"
+            names.append(name)
+        return np.array(names, dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        return accept_any_table(super().__sklearn_tags__())
+
+    def _fit(self, X: Any, y: Any) -> tuple[Columns, Target, Problem]:
+        columns, target, problem = self._search(X, y)
+        self.surfaces_ = fit_surfaces(problem, self._significant())
+        return columns, target, problem
+
+    def _append(self, table: Any, values: Floats) -> Any:
+        names = self.get_feature_names_out()[self.n_features_in_ :]
+        return finish_output(self, append_columns(table, values, names), len(values))

@@ -1,0 +1,162 @@
+"""Rank every pair or triple by matrix products. The ranks only choose what is tested."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .._arrays import Floats, Ints
+from ._bins import Grid
+from ._model import Model, Subset
+
+_TILE_CONTRASTS = 2048
+_CHUNK_CELLS = 2**18  # a chunk of a narrow table stays in the cache
+_MIN_CHUNK_ROWS = 1024
+_WIDTHS = {2: (1, 2, 4), 3: (1, 2)}  # by order
+
+Singles = NDArray[np.float32]
+
+
+def leading_subsets(model: Model, candidates: Ints, order: int, count: int) -> list[Subset]:
+    """Return the `count` subsets of the candidates that look least additive, best first."""
+    residuals = (model.residuals / np.sqrt(model.variance)).astype(np.float32)
+    scores, subsets = np.empty(0), np.empty((0, order), dtype=np.intp)
+    for pivot, left, right in _tiles(model, candidates, order):
+        tile_scores = _score_tile(pivot, left, right, residuals)
+        rows, columns = np.nonzero(left.indices[:, None] < right.indices)
+        best = _largest(tile_scores[rows, columns], count)
+        rows, columns = rows[best], columns[best]
+        members = [left.indices[rows], right.indices[columns]]
+        members = [np.repeat(pivot.indices, len(best)), *members] if pivot else members
+        scores = np.append(scores, tile_scores[rows, columns])
+        subsets = np.vstack([subsets, np.column_stack(members)])
+        best = _largest(scores, count)
+        scores, subsets = scores[best], subsets[best]
+    return list(map(tuple, subsets[np.argsort(-scores, kind="stable")].tolist()))
+
+
+class _Tile:
+    """A run of columns, whose contrasts are looked up a chunk of rows at a time."""
+
+    def __init__(self, indices: Ints, grids: Sequence[Grid], widths: Sequence[int]) -> None:
+        self.indices, self.grids = indices, grids
+        self.lengths = np.array([[grid.width(width) for grid in grids] for width in widths])
+        self.starts = np.cumsum(self.lengths[-1]) - self.lengths[-1]
+        self.size = int(self.lengths[-1].sum())
+        self._tables = [
+            np.ascontiguousarray(grid.contrasts[:, :length].T, dtype=np.float32)
+            for grid, length in zip(grids, self.lengths[-1], strict=True)
+        ]
+
+    def contrasts(self, rows: slice) -> Singles:
+        block = np.empty((self.size, len(self.grids[0].codes[rows])), dtype=np.float32)
+        for grid, table, start in zip(self.grids, self._tables, self.starts, strict=True):
+            table.take(grid.codes[rows], axis=1, out=block[start : start + len(table)], mode="clip")
+        return block
+
+    def summing(self, rung: int) -> Any:
+        """Return the matrix that adds up each column's contrasts of one width."""
+        ends = np.append(0, np.cumsum(self.lengths[rung]))
+        taken = np.arange(ends[-1]) + np.repeat(self.starts - ends[:-1], self.lengths[rung])
+        ones = np.ones(len(taken), dtype=np.float32)
+        return sparse.csr_array((ones, taken, ends), shape=(len(self.grids), self.size))
+
+
+def _tiles(
+    model: Model, candidates: Ints, order: int
+) -> Iterator[tuple[_Tile | None, _Tile, _Tile]]:
+    """Yield blocks of pairs. The triples are the pairs after each first column, the pivot."""
+    grids = [model.columns[index].grid for index in candidates]
+    grids = grids if order == 2 else [grid.coarser for grid in grids]
+    tile_of = np.cumsum([grid.width(_WIDTHS[order][-1]) for grid in grids]) // _TILE_CONTRASTS
+
+    def tile(start: int, stop: int) -> _Tile:
+        return _Tile(candidates[start:stop], grids[start:stop], _WIDTHS[order])
+
+    for first in [0] if order == 2 else range(1, len(grids) - 1):
+        bounds = [first, *(first + 1 + np.flatnonzero(np.diff(tile_of[first:]))), len(grids)]
+        tiles = list(map(tile, bounds[:-1], bounds[1:]))
+        pivot = None if order == 2 else tile(first - 1, first)
+        for place, left in enumerate(tiles):
+            for right in tiles[place:]:
+                yield pivot, left, right
+
+
+def _score_tile(pivot: _Tile | None, left: _Tile, right: _Tile, residuals: Singles) -> Floats:
+    """Return about a normal score for each pair: the best over the widths."""
+    n_rows = len(residuals)
+    sums = np.zeros((pivot.size if pivot else 1, left.size, right.size), dtype=np.float32)
+    leading = _Leading(len(left.indices), len(right.indices))
+    step = max(_MIN_CHUNK_ROWS, _CHUNK_CELLS // left.size)
+    for start in range(0, n_rows, step):
+        rows = slice(start, start + step)
+        one = left.contrasts(rows)
+        other = one if right is left else right.contrasts(rows)
+        signals = residuals[None, rows] * (pivot.contrasts(rows) if pivot else 1)
+        for total, signal in zip(sums, signals, strict=True):
+            total += (one * signal) @ other.T
+        leading.add(one[left.starts], None if right is left else other[right.starts], signals[0])
+
+    scores = leading.scores(sums[0][np.ix_(left.starts, right.starts)], n_rows)
+    variances = np.maximum(leading.variances, n_rows)
+    squares = np.square(sums, out=sums)
+    for rung in range(len(left.lengths)):
+        depth = pivot.lengths[rung, 0] if pivot else 1
+        totals = (right.summing(rung) @ (left.summing(rung) @ squares[:depth].sum(axis=0)).T).T
+        dfs = depth * np.outer(left.lengths[rung], right.lengths[rung])
+        np.maximum(scores, _normal_score(totals / variances, dfs), out=scores)
+    return scores
+
+
+class _Leading:
+    """Moments of the product ab of two columns' first contrasts.
+
+    If they correlate at rho, most of ab is the additive rho (a² + b²) / (1 + rho²). It is taken
+    out, or it would hide an interaction between them.
+    """
+
+    def __init__(self, n_left: int, n_right: int) -> None:
+        self.products, self.variances, self.cubes = np.zeros((3, n_left, n_right))
+        self.left, self.right = np.zeros((2, n_left, 1)), np.zeros((2, 1, n_right))
+        self.total = 0.0
+
+    def add(self, a: Singles, b: Singles | None, signal: Singles) -> None:
+        """Add a chunk of rows. `b` is None if it is `a`."""
+        weighted_a, square_a = a * signal, a * a
+        loud_a = weighted_a * a
+        cubes = (loud_a * signal * a) @ (a if b is None else b).T
+        if b is None:
+            b, loud_b = a, loud_a
+            self.cubes += cubes + cubes.T
+            self.variances += (weighted_a * weighted_a) @ square_a.T
+        else:
+            loud_b = b * signal * b
+            self.cubes += cubes + weighted_a @ (loud_b * b).T
+            self.variances += loud_a @ loud_b.T
+        self.products += a @ b.T
+        self.left[:, :, 0] += square_a @ signal, np.einsum("ij,ij->i", loud_a, loud_a)
+        self.right[:, 0] += loud_b.sum(axis=1), np.einsum("ij,ij->i", loud_b, loud_b)
+        self.total += float(signal @ signal)
+
+    def scores(self, sums: Singles, n_rows: int) -> Floats:
+        rho = self.products / n_rows
+        share = rho / (1 + rho**2)
+        squares, fourths = self.left + self.right
+        variances = (1 + 2 * share**2) * self.variances - 2 * share * self.cubes
+        variances += share**2 * fourths - (rho - 2 * share) ** 2 * self.total
+        floor = n_rows * np.maximum((1 - rho**2) ** 2 / 2, 1e-3)
+        return _normal_score((sums - share * squares) ** 2 / np.maximum(variances, floor), 1)
+
+
+def _normal_score(chi2: Floats, df: Ints | int) -> Floats:
+    """The signed root of the likelihood ratio, which is right in the far tail for any df."""
+    ratio = np.maximum(chi2 / df, 1e-9)
+    return np.sign(ratio - 1) * np.sqrt(np.abs(df * (ratio - 1 - np.log(ratio))))
+
+
+def _largest(scores: Floats, count: int) -> Ints:
+    if len(scores) <= count:
+        return np.arange(len(scores))
+    return np.sort(np.argpartition(-scores, count)[:count])

@@ -1,0 +1,137 @@
+"""The score test: is anything left in a table of residuals that its margins do not explain?"""
+
+from collections.abc import Sequence
+from itertools import combinations
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
+from scipy.special import chdtrc, gammaln
+
+from .._arrays import Floats, Ints
+from ._bins import Grid
+from ._model import Model, Subset
+
+# Contrasts a side, and each width's share of alpha.
+_WIDTHS = {1: 0.4, 2: 0.3, 4: 0.2, 8: 0.1}
+_MAX_DF = 256
+_ROWS_A_DF = 10
+_JITTER = 1e-9  # per row
+
+
+class Score(NamedTuple):
+    """The outcome of one test."""
+
+    log_pvalue: float
+    width: int  # of the test that gave the p-value
+    surface: Floats  # the interaction that it saw, in each cell
+    cells: Ints  # of each row
+
+
+def score_test(model: Model, subset: Subset) -> Score:
+    """Test whether the model's residuals hold an interaction of all the columns in `subset`."""
+    grids = [model.columns[index].grid for index in subset]
+    grids = grids if len(grids) == 2 else [grid.coarser for grid in grids]
+    shape = [len(grid.counts) for grid in grids]
+    cells = grids[0].codes.astype(np.intp)
+    for grid in grids[1:]:
+        cells *= len(grid.counts)
+        cells += grid.codes
+    counts = np.bincount(cells)
+    filled = np.flatnonzero(counts)
+    root = np.sqrt(counts[filled])
+    bins = np.unravel_index(filled, shape)
+    directions, ladder = _products(grids, bins, len(cells))
+    directions = _off_margins(directions * root[:, None], root, bins, shape)
+
+    # Cholesky orthonormalises in order, so each narrower test is the start of the wider one.
+    factor = _cholesky(directions.T @ directions, _JITTER * len(cells))
+    is_new = factor.diagonal() ** 2 > 1e3 * _JITTER * len(cells)
+    directions = directions @ dtrtri(factor, lower=1)[0][is_new].T
+    dfs = np.append(0, np.cumsum(is_new))
+    sums = np.bincount(cells, model.residuals)[filled]
+    scores = (sums / root) @ directions / np.sqrt(model.variance)
+    loudness = np.bincount(cells, model.row_variances)[filled] / (counts[filled] * model.variance)
+
+    total_share = sum(_WIDTHS[width] for width in ladder)
+    rungs = []
+    for width, stop in ladder.items():
+        df, cost = int(dfs[stop]), np.log(total_share / _WIDTHS[width])
+        rungs.append((chi2_log_tail(scores[:df] @ scores[:df], df) + cost, width, df, cost))
+    best, best_width, best_df = 0.0, 1, 0
+    for with_constant_noise, width, df, cost in sorted(rungs):
+        if with_constant_noise >= best:
+            break  # the sandwich can only raise a p-value
+        log_pvalue = chi2_log_tail(_sandwich(directions[:, :df], loudness, scores[:df]), df) + cost
+        if log_pvalue < best:
+            best, best_width, best_df = log_pvalue, width, df
+    surface = np.zeros(len(counts))
+    surface[filled] = directions[:, :best_df] @ scores[:best_df] / root
+    return Score(best, best_width, surface, cells)
+
+
+def chi2_log_tail(statistic: float, df: int) -> float:
+    """Return log P(chi-square > statistic), which does not underflow."""
+    if df == 0:
+        return 0.0
+    tail = chdtrc(df, statistic)
+    if tail > 1e-290:
+        return float(np.log(tail))
+    shape, half = df / 2, statistic / 2
+    return float(shape * np.log(half) - half - gammaln(shape) - np.log(half - shape + 1))
+
+
+def _sandwich(directions: Floats, loudness: Floats, scores: Floats) -> float:
+    """Return the statistic with each cell's own variance, never less than the common one.
+
+    Quiet cells, such as those without any of a rare class, would otherwise seem certain.
+    """
+    variances, axes = np.linalg.eigh((directions.T * loudness) @ directions)
+    return float(np.sum((scores @ axes) ** 2 / np.maximum(variances, 1)))
+
+
+def _products(
+    grids: Sequence[Grid], bins: Sequence[Ints], n_rows: int
+) -> tuple[Floats, dict[int, int]]:
+    """Return the products of the columns' contrasts in each cell, and how many each width takes."""
+    sides: dict[int, list[int]] = {}
+    for width in _WIDTHS:
+        side = [grid.width(width) for grid in grids]
+        if sides and (side in sides.values() or prod(side) > min(_MAX_DF, n_rows / _ROWS_A_DF)):
+            break
+        while prod(side) > _MAX_DF:  # of many categories, the most common
+            widest = max(side)
+            side = [length - (length == widest) for length in side]
+        sides[width] = side
+    widest_side = sides[max(sides)]
+    picks = np.indices(widest_side).reshape(len(grids), -1)
+    rung = sum((picks >= np.array(side)[:, None]).any(axis=0) for side in sides.values())
+    picks = picks[:, np.argsort(rung, kind="stable")]
+    products = np.ones((len(bins[0]), picks.shape[1]))
+    for grid, at, pick in zip(grids, bins, picks, strict=True):
+        products *= grid.contrasts[:, pick].take(at, axis=0)
+    return products, {width: prod(side) for width, side in sides.items()}
+
+
+def _off_margins(
+    directions: Floats, root: Floats, bins: Sequence[Ints], shape: list[int]
+) -> Floats:
+    """Remove what fewer columns could do: any function of one of a pair, or of two of a triple.
+
+    A misfit of the model can then enter the score only through its changes within a bin.
+    """
+    cells = np.arange(len(root))
+    faces = list(combinations(range(len(shape)), len(shape) - 1))
+    sizes = [prod(shape[axis] for axis in face) for face in faces]
+    margins = np.zeros((len(root), sum(sizes)))
+    for face, start in zip(faces, np.cumsum(sizes) - sizes, strict=True):
+        within = np.ravel_multi_index([bins[axis] for axis in face], [shape[axis] for axis in face])
+        margins[cells, start + within] = root
+    inverse = dtrtri(_cholesky(margins.T @ margins, 1e-3 * _JITTER * (root @ root)), lower=1)[0]
+    return directions - margins @ (inverse.T @ (inverse @ (margins.T @ directions)))
+
+
+def _cholesky(gram: Floats, jitter: float) -> Floats:
+    gram.flat[:: len(gram) + 1] += jitter
+    return dpotrf(gram, lower=1)[0]
