@@ -1,8 +1,11 @@
 """Model-free feature screening for scikit-learn: mean, spread and interactions."""
 
 from . import datasets
+from ._association import association_table
 from ._functions import NCorResult, ncor, ncor_abs_diff, ncor_abs_diff_scores, ncor_scores
-from ._maximal import maximal_correlation
+from ._maximal import MaximalCorrelationResult, maximal_correlation
+from ._plot._association import AssociationDisplay
+from ._plot._screening import ScreeningDisplay
 from ._selectors import (
     FunctionalRelevanceSelector,
     HeteroscedasticityScreener,
@@ -13,11 +16,15 @@ from ._table import Table
 __version__ = "0.1.0"
 
 __all__ = [
+    "AssociationDisplay",
     "FunctionalRelevanceSelector",
     "HeteroscedasticityScreener",
+    "MaximalCorrelationResult",
     "MeanOrSpreadSelector",
     "NCorResult",
+    "ScreeningDisplay",
     "Table",
+    "association_table",
     "datasets",
     "maximal_correlation",
     "ncor",

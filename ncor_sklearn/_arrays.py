@@ -1,5 +1,6 @@
 """Array types, and a few array idioms that the statistics share."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,18 +13,49 @@ Bools = NDArray[np.bool_]
 
 def ratio(top: Any, bottom: Any) -> Floats:
     """Divide, with 0 wherever the denominator is not positive."""
-    positive = bottom > 0
-    return top * positive / np.where(positive, bottom, 1.0)
+    return top / np.where(bottom > 0, bottom, np.inf)
 
 
-def offsets(lengths: Ints) -> Ints:
+def clamp(values: Any, low: Any, high: Any) -> Floats:
+    """As ``np.clip``, with less overhead on small arrays."""
+    return np.minimum(np.maximum(values, low), high)
+
+
+def row_sums(matrix: NDArray[Any]) -> Floats:
+    """As ``sum(axis=-1)``. A dot product takes about half the time."""
+    width = matrix.shape[-1]
+    return np.vecdot(matrix, _ones(width)) if width <= 2**17 else matrix.sum(axis=-1)
+
+
+@lru_cache(maxsize=16)
+def _ones(length: int) -> Floats:
+    return np.ones(length)
+
+
+def offsets(lengths: NDArray[Any]) -> NDArray[Any]:
     """Return where each of several consecutive runs starts."""
-    return np.cumsum(lengths) - lengths
+    return lengths.cumsum() - lengths
 
 
 def runs(starts: Ints, lengths: Ints) -> Ints:
     """Return the indices of several runs, one run after another."""
-    return np.arange(lengths.sum()) + (starts - offsets(lengths)).repeat(lengths)
+    shifts = (starts - offsets(lengths)).repeat(lengths)
+    return np.arange(len(shifts)) + shifts
+
+
+def run_mask(starts: Ints, lengths: Ints, size: int) -> Bools:
+    """Return a mask that is True in several runs, which ascend and do not overlap."""
+    edges = np.empty(2 * len(starts) + 2, dtype=np.intp)
+    edges[0], edges[1:-1:2], edges[2:-1:2], edges[-1] = 0, starts, starts + lengths, size
+    inside = np.zeros(len(edges) - 1, dtype=bool)
+    inside[1::2] = True
+    return inside.repeat(edges[1:] - edges[:-1])
+
+
+def filled(lengths: Ints, width: int) -> Bools:
+    """Return the mask of the first ``lengths[i]`` places in each row i of a matrix."""
+    size = len(lengths) * width
+    return run_mask(np.arange(0, size, width), lengths, size).reshape(-1, width)
 
 
 def pad(values: NDArray[Any], lengths: Ints, width: int) -> NDArray[Any]:
@@ -33,16 +65,10 @@ def pad(values: NDArray[Any], lengths: Ints, width: int) -> NDArray[Any]:
     return matrix
 
 
-def filled(lengths: Ints, width: int) -> Bools:
-    """Return the mask of the first ``lengths[i]`` places in each row i."""
-    pattern = np.tile([True, False], len(lengths))
-    return pattern.repeat(np.column_stack([lengths, width - lengths]).ravel()).reshape(-1, width)
-
-
-def neighbour_differences(y: Floats) -> Floats:
-    """Return |y[k+1] − y[k]| along each row, and a final 0."""
-    differences = np.empty_like(y)
+def neighbour_differences(y: Floats, lag: int = 1) -> Floats:
+    """Return |y[k+lag] − y[k]| along each row, and 0 where there is no such neighbour."""
+    differences = np.empty(y.shape)
     flat = y.reshape(-1)
-    np.subtract(flat[1:], flat[:-1], out=differences.reshape(-1)[:-1])
-    differences[:, -1] = 0
+    np.subtract(flat[lag:], flat[:-lag], out=differences.reshape(-1)[:-lag])
+    differences[:, -lag:] = 0
     return np.abs(differences, out=differences)

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ._arrays import Bools, Floats, Ints
 from ._input import KINDS, Columns, Target, distinct_rows, infinity_error, map_chunks
-from ._nulls import class_log_pvalues, mean_log_pvalues, spread_log_pvalues
+from ._nulls import class_log_pvalues, mean_log_pvalues, scale_cells, spread_log_pvalues
 from ._order import (
     InfiniteValueError,
     RankedTarget,
@@ -21,8 +21,6 @@ from ._order import (
 from ._statistics import both_statistics, class_ncor, effect_sizes, paper_log_pvalues
 
 METHODS = ("paper", "calibrated", "multiscale")
-
-BLOCK_CELLS = 2**17  # a few arrays of this size stay in the cache
 
 
 class Screen(NamedTuple):
@@ -81,6 +79,10 @@ def screen(
 
 
 def _run(columns: Columns, job: _Job, n_jobs: int | None, verbose: bool) -> Screen:
+    if columns.n_rows * columns.n_columns > 2**16:
+        # Freeing one large array, never touched, stops glibc from handing the working arrays
+        # back to the system after every block. Fetching them again would double the time.
+        np.empty(min(31 * 2**20, 64 * columns.n_rows * columns.n_columns), dtype=np.uint8)
     chunks = map_chunks(_screen_chunk, columns, job, n_jobs=n_jobs)
     if verbose:
         chunks = _with_progress(chunks, columns.n_columns)
@@ -109,34 +111,21 @@ def _with_progress(chunks: Iterator[tuple[int, Any]], n_columns: int) -> Iterato
 def _screen_chunk(columns: Columns, job: _Job) -> Floats:
     """Return the fields of ``Screen`` as the rows of one array."""
     numbers, kinds = columns.numbers()
+    numbers = numbers if job.rows is None else numbers[job.rows]
+    sort = sort_sparse if sparse.issparse(numbers) else sort_dense
     results = np.empty((len(Screen._fields), columns.n_columns))
     results[-1] = kinds
-    for unordered in (False, True):
-        members = np.flatnonzero((kinds == KINDS.index("category")) == unordered)
-        for indices, block in _sorted_blocks(columns, numbers, members, unordered, job):
-            results[:-1, indices] = _screen_block(block, job)
-            del block  # before the next one is made
-    return results
-
-
-def _sorted_blocks(
-    columns: Columns, numbers: Any, members: Ints, unordered: bool, job: _Job
-) -> Iterator[tuple[Ints, SortedBlock]]:
-    is_sparse = sparse.issparse(numbers)
-    step = max(1, len(members) if is_sparse else BLOCK_CELLS // columns.n_rows)
-    for first in range(0, len(members), step):
-        indices = members[first : first + step]
-        together = indices[-1] - indices[0] < len(indices)
-        part = numbers[:, indices[0] : indices[-1] + 1] if together else numbers[:, indices]
-        part = part if job.rows is None else part[job.rows]
+    is_category = kinds == KINDS.index("category")
+    for categorical in set(is_category.tolist()):
+        members = np.flatnonzero(is_category == categorical)
+        part = numbers if len(members) == len(kinds) else numbers[:, members]
         try:
-            if is_sparse:
-                for within, block in sort_sparse(part, job.target, unordered, BLOCK_CELLS):
-                    yield indices[within], block
-            else:
-                yield indices, sort_dense(part, job.target, unordered)
+            for indices, block in sort(part, job.target, categorical, job.method != "paper"):
+                results[:-1, members[indices]] = _screen_block(block, job)
+                del block  # before the next one is made
         except InfiniteValueError as error:
-            raise infinity_error(columns.names[indices[error.args[0]]]) from None
+            raise infinity_error(columns.names[members[error.args[0]]]) from None
+    return results
 
 
 def _screen_block(block: SortedBlock, job: _Job) -> Floats:
@@ -156,7 +145,7 @@ def _screen_block(block: SortedBlock, job: _Job) -> Floats:
 def _measure(block: SortedBlock, job: _Job) -> Floats:
     """Return both statistics, both log p-values and both effect sizes, as rows."""
     n_rows, has_spread = job.target.n_rows, job.target.class_counts is None
-    results = np.zeros((6, len(block.y)))
+    results = np.zeros((6, len(block.singles)))
     statistics, log_pvalues, effects = results[:2], results[2:4], results[4:]
     if has_spread:
         statistics[:] = both_statistics(block)
@@ -179,14 +168,14 @@ def _measure(block: SortedBlock, job: _Job) -> Floats:
 
 
 def _own_log_pvalues(block: SortedBlock, job: _Job, ncor: Floats) -> tuple[Floats, Floats]:
-    multiscale = job.method == "multiscale"
+    cells = scale_cells(block) if job.method == "multiscale" and not block.categorical else None
     mean = spread = np.zeros(len(ncor))
     if job.target.class_counts is not None:
-        return class_log_pvalues(block, multiscale), spread
+        return class_log_pvalues(block, cells), spread
     # The spread of a two-valued y changes only if its mean does.
-    two_valued = job.target.bounded.two_valued
+    two_valued = job.target.law.two_valued
     if "mean" in job.tests or two_valued:
-        mean = mean_log_pvalues(block, multiscale)
+        mean = mean_log_pvalues(block, cells)
     if "spread" in job.tests:
-        spread = spread_log_pvalues(block, multiscale, ncor)
+        spread = spread_log_pvalues(block, cells, ncor)
     return mean, np.maximum(spread, mean) if two_valued else spread

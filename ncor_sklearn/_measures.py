@@ -16,8 +16,7 @@ from sklearn.feature_selection import mutual_info_classif, mutual_info_regressio
 
 from ._arrays import Floats
 from ._canonical import Basis
-from ._input import MIN_ROWS, Column, Columns, Target
-from ._input._target import standardize
+from ._input import MIN_ROWS, Column, Columns, Target, standardize
 from ._maximal import ace
 from ._pairs import Groups, shuffled_within_ties
 from ._parameters import check_choice

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import Floats
-from ._input._target import standardize
+from ._input import standardize
 from ._pairs import Groups
 
 Smoother = Callable[[Floats], Floats]

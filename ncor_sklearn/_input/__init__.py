@@ -5,7 +5,7 @@ from ._column import KINDS, Column, infinity_error
 from ._output import append_columns, as_output, take_columns
 from ._repeats import distinct_rows
 from ._tables import Columns, as_table, read_table, read_variable
-from ._target import MIN_ROWS, Target, read_target
+from ._target import MIN_ROWS, Target, read_target, standardize
 
 __all__ = [
     "KINDS",
@@ -22,5 +22,6 @@ __all__ = [
     "read_table",
     "read_target",
     "read_variable",
+    "standardize",
     "take_columns",
 ]

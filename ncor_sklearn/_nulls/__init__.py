@@ -2,6 +2,7 @@
 
 from ._classes import class_log_pvalues
 from ._mean import mean_log_pvalues
+from ._scales import scale_cells
 from ._spread import spread_log_pvalues
 
-__all__ = ["class_log_pvalues", "mean_log_pvalues", "spread_log_pvalues"]
+__all__ = ["class_log_pvalues", "mean_log_pvalues", "scale_cells", "spread_log_pvalues"]

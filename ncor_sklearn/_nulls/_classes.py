@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._arrays import Floats, filled, ratio
-from .._order import SortedBlock, Ties
+from .._arrays import Floats, Ints, ratio
+from .._order import Cells, SortedBlock, Ties
 from ._groups import Groups
-from ._mean import MIN_SINGLES, single_share
-from ._scales import CellScores, ScoreLaw, over_all_widths, scale_cells
+from ._mean import single_share
+from ._scales import CellScores, ScoreLaw, over_all_widths
 from ._tails import Form, combine_independent
 
 # Classes are weighted as in Pearson's chi-square, but none as if it had fewer rows than this.
@@ -53,7 +53,7 @@ class _Kernel:
         return ScoreLaw(max(self.moment(3), 0), cubic_trace=cubic)
 
 
-def class_log_pvalues(block: SortedBlock, multiscale: bool) -> Floats:
+def class_log_pvalues(block: SortedBlock, cells: Cells | None) -> Floats:
     """Test each column of a block."""
     n_rows, totals, ties = block.target.n_rows, block.target.class_counts, block.ties
     assert totals is not None
@@ -61,7 +61,7 @@ def class_log_pvalues(block: SortedBlock, multiscale: bool) -> Floats:
     weights = 1 / np.maximum(totals, _MIN_CLASS_ROWS)
     kernel = _Kernel(shares, weights / np.sqrt(_Kernel(shares, weights).moment(2)))
     labels = block.singles.astype(np.intp)
-    present = filled(block.n_singles, labels.shape[1])
+    present = block.present
     single_counts = np.tile(totals, (len(labels), 1))
     if ties is not None:
         keys = labels + np.arange(len(labels))[:, None] * len(totals)
@@ -78,19 +78,18 @@ def class_log_pvalues(block: SortedBlock, multiscale: bool) -> Floats:
     lumps = n_pairs * max(plain.moment(3), 0)
     log_pvalues = Form(excess, n_pairs * plain.moment(2), 0.0, lumps).log_pvalue()
     if ties is not None:
-        tested = (block.n_singles >= MIN_SINGLES) & (not block.categorical)
         groups = _test_groups(block, ties, kernel, single_counts)
-        log_pvalues = combine_independent(log_pvalues, groups, tested * single_share(block))
-    if block.categorical or not multiscale:
+        log_pvalues = combine_independent(log_pvalues, groups, single_share(block))
+    if cells is None:
         return log_pvalues
-    return over_all_widths(_cell_scores(block, kernel, labels, present), kernel.law(), log_pvalues)
+    return over_all_widths(_cell_scores(cells, kernel, labels), kernel.law(), log_pvalues)
 
 
-def _test_groups(block: SortedBlock, ties: Ties, kernel: _Kernel, single_counts: Floats) -> Floats:
+def _test_groups(block: SortedBlock, ties: Ties, kernel: _Kernel, single_counts: Ints) -> Floats:
     counts, law = block.class_counts, kernel.law()
 
     def weighted(of_class: Floats, power: int = 1) -> Floats:
-        tied = counts.total(of_class[counts.label] * counts.count**power)
+        tied = counts.total(of_class[counts.label] * counts.rows**power)
         return np.append(tied, single_counts.astype(np.float64) ** power @ of_class)
 
     size = np.append(ties.size, block.n_singles)
@@ -108,20 +107,17 @@ def _test_groups(block: SortedBlock, ties: Ties, kernel: _Kernel, single_counts:
 CLASS_STEP = 1.0
 
 
-def _cell_scores(
-    block: SortedBlock, kernel: _Kernel, labels: Floats, present: Floats
-) -> CellScores:
-    n_classes = len(kernel.shares)
-    cells = scale_cells(block, n_classes)
-    first_key = np.arange(cells.edges.size) * n_classes
-    keys = first_key.repeat(np.diff(cells.edges.ravel(), append=labels.size)) + labels.reshape(-1)
-    keys = keys if block.ties is None else keys[present.reshape(-1)]
-    table = np.bincount(keys, minlength=cells.edges.size * n_classes).astype(np.float64)
+def _cell_scores(cells: Cells, kernel: _Kernel, labels: Ints) -> CellScores:
+    block, n_classes = cells.block, len(kernel.shares)
+    size = cells.shape[0] * cells.shape[1] * n_classes
+    keys = np.arange(0, size, n_classes).repeat(cells.n_singles().astype(np.intp).ravel())
+    keys += labels.reshape(-1) if block.ties is None else labels[block.present]
+    table = np.bincount(keys, minlength=size).astype(np.float64)
     if cells.of_group is not None:
         counts = block.class_counts
-        keys = cells.of_group[counts.group] * n_classes + counts.label
-        table += np.bincount(keys, counts.count, len(table))
-    table = table.reshape(*cells.edges.shape, n_classes)
+        keys = counts.of_group(cells.of_group * n_classes) + counts.label
+        table += np.bincount(keys, counts.rows, size)
+    table = table.reshape(*cells.shape, n_classes)
     rows = table.sum(axis=2)
     total = (table - rows[..., None] * kernel.shares) * np.sqrt(kernel.weights)
     return CellScores(total.swapaxes(1, 2), rows, table @ kernel.norms, rows)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Bools, Floats, Ints, filled, neighbour_differences, pad, runs
+from .._arrays import Bools, Floats, Ints, filled, neighbour_differences, pad, ratio, row_sums, runs
 from .._order import SortedBlock
 from ._trend import Curve
 
@@ -31,87 +31,93 @@ _WIDE_CLIMB = _Climb(8, 32, 14)
 STILL = 0.35
 WIDE_MOVE = 0.45
 MAX_MOVE = 1.6  # of the mean across a gap, in mean differences
+GATE = 2.5
 _MIN_NCOR = 0.02
-NO_SPREAD = 1e-12  # in standard deviations of y: less than this is rounding error
+NO_SPREAD = 1e-12  # on the scale of y: less than this is rounding error
 
 
 class Levelled(NamedTuple):
     """Arrays shaped like ``block.singles``. The masks mark rows to set aside, if there are any."""
 
     y: Floats
-    differences: Floats  # a copy, for the caller to overwrite
+    differences: Floats
+    unit: Floats | float = 1.0  # of both, which gives the noise of every column one scale
     steep_adjacent: Bools | None = None  # for differences between adjacent rows
     steep_wide: Bools | None = None  # for neighbourhoods
 
 
 def levelled(block: SortedBlock, ncor: Floats) -> Levelled:
-    """Return the untied rows of a block, free of the mean's changes as far as can be."""
-    chance = np.sqrt(block.n_values) / block.target.n_rows
-    moving = np.flatnonzero((ncor > np.maximum(_MIN_NCOR, 2.5 * chance)) & (block.n_singles > 6))
+    """Return the untied rows of a block, free of the mean's changes as far as can be.
+
+    This is the last use of ``block.singles`` and their differences, which it overwrites.
+    """
+    by_chance = np.sqrt(block.n_values) * (GATE / block.target.n_rows)
+    moving = np.flatnonzero((ncor > np.maximum(_MIN_NCOR, by_chance)) & (block.n_singles > 6))
     if not len(moving):
-        return Levelled(block.singles, block.single_differences.copy())
-    count = block.n_singles[moving]
-    curve, x, is_single = _distinct_values(block, moving)
-    y = curve.residuals()
+        return Levelled(block.singles, block.single_differences)
+    count, width = block.n_singles[moving], block.singles.shape[1]
+    curve, is_single = _distinct_values(block, moving)
+    x, y = curve.x, curve.residuals()
     if is_single is not None:
-        y = pad(y[is_single], count, block.singles.shape[1])
-    has_next = filled(count - 1, y.shape[1])
+        x, y = pad(x[is_single], count, width), pad(y[is_single], count, width)
+    has_next = np.arange(1, width + 1) < count[:, None]
     differences = neighbour_differences(y)
     differences *= has_next
 
-    noise = _typical(differences, count - 1)
+    own_noise = noise = _typical(differences, count - 1)
     if block.ties is not None:
         in_groups = block.ties.total(block.ties.size * block.moments.gini)[moving]
         noise = (noise * count + in_groups) / block.target.n_rows
     moves = neighbour_differences(x)
     moves *= curve.typical_slope(noise)[:, None]
     # Where y hardly moves at all, neither does its mean.
-    restless = has_next & ~_is_still(differences, has_next, noise)
-    adjacent = _widened((moves > MAX_MOVE * noise[:, None]) & restless, 0, 1)
-    wide = _widened((moves > WIDE_MOVE * noise[:, None]) & restless, 1, 2)
+    moves *= has_next & ~_is_still(differences, has_next, noise)
+    adjacent = _widened(moves > MAX_MOVE * noise[:, None], 0, 1)
+    wide = _widened(moves > WIDE_MOVE * noise[:, None], 1, 2)
     del curve, x, moves
     for climb in _ADJACENT_CLIMBS:
         _mark_climbs(adjacent, y, count, climb)
     _mark_climbs(wide, y, count, _WIDE_CLIMB)
 
-    found = Levelled(y, differences, adjacent, adjacent | wide)
-    if len(moving) == len(ncor):
-        return found
+    unit = np.ones(len(ncor))
+    unit[moving] = own_noise * (own_noise > NO_SPREAD) / block.target.law.gini
+    scale = ratio(1.0, unit[moving])[:, None]
+    y *= scale
+    differences *= scale
+    block.singles[moving], block.single_differences[moving] = y, differences
     masks = np.zeros((2, *block.singles.shape), dtype=bool)
-    whole = Levelled(block.singles.copy(), block.single_differences.copy(), *masks)
-    for array, part in zip(whole, found, strict=True):
-        array[moving] = part  # type: ignore[index]
-    return whole
+    masks[0, moving], masks[1, moving] = adjacent, _widened(adjacent, 1, 1) | wide
+    return Levelled(block.singles, block.single_differences, unit, *masks)
 
 
-def _distinct_values(block: SortedBlock, moving: Ints) -> tuple[Curve, Floats, Bools | None]:
-    """Return the mean y at each distinct x, the untied rows' x, and where those are in the first."""
-    x = block.sorted_x(moving)
+def _distinct_values(block: SortedBlock, moving: Ints) -> tuple[Curve, Bools | None]:
+    """Return the mean y at each distinct x and, if there are ties, which of those are untied."""
+    x = np.ascontiguousarray(block.x[moving], dtype=np.float64)
+    x.sort()
     missing = np.isnan(x[:, -1])
+    n_values, ties = block.n_values[moving], block.ties
+    if ties is None:
+        y, is_single = block.singles[moving], None
+    else:
+        width = int(block.n_values.max()) + 1
+        y, _, tied = block.interleave(block.moments.mean, np.ones(len(ties.size), np.intp), width)
+        y, is_single = y[moving], filled(n_values, width) & ~tied.reshape(y.shape)[moving]
+        opens = np.ones(x.shape, dtype=bool)
+        opens[:, 1:] = (x[:, 1:] != x[:, :-1]) & ~np.isnan(x[:, :-1])
+        x = pad(x[opens], n_values, width)
+    high = x[np.arange(len(x)), n_values - missing - 1][:, None]
     if missing.any():
-        np.fmin(x, np.fmax.reduce(x, axis=1, keepdims=True), out=x)
-    x /= np.maximum(x[:, -1:], -x[:, :1]).clip(np.finfo(np.float64).tiny)
-    n_values = block.n_values[moving]
-    if block.ties is None or block.tied is None:
-        return Curve(x, block.y[moving], n_values - missing), x, None
-    untied = ~block.tied.reshape(block.y.shape)
-    means, distinct = block.y.copy(), untied.copy()
-    means.put(block.ties.start, block.moments.mean)
-    distinct.put(block.ties.start, True)
-    untied, distinct = untied[moving], distinct[moving]
-    each_x, each_y, is_single = (
-        pad(values[distinct], n_values, int(n_values.max()) + 1)
-        for values in (x, means[moving], untied)
-    )
-    single_x = pad(x[untied], block.n_singles[moving], block.singles.shape[1])
-    return Curve(each_x, each_y, n_values - missing), single_x, is_single
+        np.fmin(x, high, out=x)
+    x /= np.maximum(high, -x[:, :1])
+    return Curve(x, y, n_values - missing), is_single
 
 
 def _typical(differences: Floats, count: Ints) -> Floats:
     """Return a bounded mean, or the very differences to be set aside would set the scale."""
-    typical, bounded = differences.sum(axis=1) / count, differences.copy()
+    typical, bounded = row_sums(differences) / count, None
     for _ in range(3):
-        typical = 1.1 * np.minimum(bounded, 2 * typical[:, None], out=bounded).sum(axis=1) / count
+        bounded = np.minimum(differences, 2 * typical[:, None], out=bounded)
+        typical = row_sums(bounded) * (1.05 / count)
     return typical
 
 

@@ -6,66 +6,73 @@ allows for skew, and against the variance that its own terms show, which allows 
 
 import numpy as np
 
-from .._arrays import Floats, ratio
-from .._order import SortedBlock, Ties
+from .._arrays import Floats, ratio, row_sums
+from .._order import Cells, SortedBlock, Ties
 from ._groups import Groups
-from ._scales import CellScores, ScoreLaw, over_all_widths, scale_cells
-from ._tails import Form, combine_independent
+from ._scales import CellScores, ScoreLaw, over_all_widths
+from ._tails import Form, combine_independent, weakest
 
 MIN_SINGLES = 7
 _NO_VARIANCE = 1e-24  # what centring leaves of equal scores
 
 
-def mean_log_pvalues(block: SortedBlock, multiscale: bool) -> Floats:
-    """Test each column of a block."""
-    law, ties = block.target.bounded, block.ties
-    scores = law.scores(block.singles)
-    scores.reshape(-1)[block.padding] = 0
+def mean_log_pvalues(block: SortedBlock, cells: Cells | None) -> Floats:
+    """Test each column of a block: adjacent rows, and with ``cells`` every width."""
+    law, ties = block.target.law, block.ties
+    scores = block.target.scores(block.singles)
     squares = np.square(scores)
-    cells = _cell_scores(block, scores, squares) if multiscale and not block.categorical else None
+    cell_scores = None if cells is None else _cell_scores(block, cells, scores, squares)
     if ties is None:
-        log_pvalues = _test_neighbours(block, scores, squares)
+        log_pvalues = _test_neighbours(block, scores, squares, 1.0, law.skew)
     else:
         log_pvalues = _test_groups(block, ties, scores, squares)
-        tested = (block.n_singles >= MIN_SINGLES) & (not block.categorical)
-        if tested.any():
+        share = single_share(block)
+        if share.any():
             # The groups' test has already compared the untied rows, as a whole, with the rest.
-            scores -= ratio(scores.sum(axis=1), block.n_singles)[:, None]
-            scores.reshape(-1)[block.padding] = 0
-            neighbours = _test_neighbours(block, scores, np.square(scores, out=squares))
-            log_pvalues = combine_independent(neighbours, log_pvalues, tested * single_share(block))
-    if cells is None:
+            count = np.maximum(block.n_singles, 1)
+            scores = scores - (row_sums(scores) / count)[:, None]
+            np.copyto(scores, 0, where=~block.present)
+            np.square(scores, out=squares)
+            variance, third = row_sums(squares) / count, np.vecdot(squares, scores) / count
+            neighbours = _test_neighbours(block, scores, squares, variance, third)
+            log_pvalues = combine_independent(neighbours, log_pvalues, share)
+    if cell_scores is None:
         return log_pvalues
     null = ScoreLaw(law.skew**2, unequal_spread=not law.two_valued)
-    return over_all_widths(cells, null, log_pvalues)
+    return over_all_widths(cell_scores, null, log_pvalues)
 
 
 def single_share(block: SortedBlock) -> Floats:
     """Return the weight of the untied rows' test, against that of the groups' test."""
-    n_rows = block.target.n_rows
-    return block.n_singles / n_rows
+    tested = (block.n_singles >= MIN_SINGLES) & (not block.categorical)
+    return tested * block.n_singles / block.target.n_rows
 
 
-def _test_neighbours(block: SortedBlock, scores: Floats, squares: Floats) -> Floats:
+def _test_neighbours(
+    block: SortedBlock,
+    scores: Floats,
+    squares: Floats,
+    variance: Floats | float,
+    third: Floats | float,
+) -> Floats:
     """Test the sum of products of neighbours, among the untied rows."""
-    count = np.maximum(block.n_singles, 1)
-    variance, third = squares.sum(axis=1) / count, np.vecdot(squares, scores) / count
+    count = np.maximum(block.n_singles, 1.0)
     excess = np.vecdot(scores[:, 1:], scores[:, :-1]) + variance
     pairs = (count - 1) * (variance > _NO_VARIANCE)
-    alike = Form(excess, pairs * variance**2, 0.0, count * third**2).log_pvalue()
-    if block.target.bounded.two_valued:
-        return alike
+    alike = Form(excess, pairs * variance**2, 0.0, count * third**2)
+    if block.target.law.two_valued:
+        return alike.log_pvalue()
     # As in a t test, the products' scatter is taken about their own mean.
-    own_variance = np.vecdot(squares[:, 1:], squares[:, :-1]) - excess**2 / count
-    own_variance = np.maximum(own_variance, excess**2 * 1e-6 / count)
-    return np.maximum(alike, Form(excess, own_variance).log_pvalue())
+    of_mean = excess * excess / count
+    scatter = np.maximum(np.vecdot(squares[:, 1:], squares[:, :-1]) - of_mean, 1e-6 * of_mean)
+    return weakest(alike, Form(excess, scatter))
 
 
 def _test_groups(block: SortedBlock, ties: Ties, scores: Floats, squares: Floats) -> Floats:
-    law, sums = block.target.bounded, block.score_sums
+    law, sums = block.target.law, block.score_sums
     size = np.append(ties.size, block.n_singles)
-    first = np.append(sums.first, scores.sum(axis=1))
-    second = np.append(sums.second, squares.sum(axis=1))
+    first = np.append(sums.first, row_sums(scores))
+    second = np.append(sums.second, row_sums(squares))
     fourth = np.append(sums.fourth, np.vecdot(squares, squares))
     z = ratio(first, np.sqrt(size))
     share = size / block.target.n_rows
@@ -84,13 +91,12 @@ def _test_groups(block: SortedBlock, ties: Ties, scores: Floats, squares: Floats
         unequal = groups.add_links(unequal, z, 0.0, level)
     if law.two_valued:
         return alike.log_pvalue()
-    return np.maximum(alike.log_pvalue(), unequal.log_pvalue())
+    return weakest(alike, unequal)
 
 
-def _cell_scores(block: SortedBlock, scores: Floats, squares: Floats) -> CellScores:
-    cells = scale_cells(block)
+def _cell_scores(block: SortedBlock, cells: Cells, scores: Floats, squares: Floats) -> CellScores:
     total, second = cells.of_singles(scores), cells.of_singles(squares)
-    rows = cells.count(block.padding)
+    rows = cells.n_singles()
     if block.ties is not None:
         total += cells.of_groups(block.score_sums.first)
         second += cells.of_groups(block.score_sums.second)

@@ -9,22 +9,25 @@ from typing import NamedTuple
 import numpy as np
 from scipy.fft import dct
 
-from .._arrays import Floats, Ints, ratio
+from .._arrays import Bools, Floats, Ints, ratio, row_sums
 from .._order import Cells, SortedBlock
-from ._tails import Form, combine_dependent
+from ._tails import Form, combine_dependent, weakest
 
-# Odd, with small factors for the transform. Cells have three rows or more, and number about 3√N.
-_LADDER = np.array([3, 5, 9, 15, 25, 45, 75, 105, 135, 225, 375, 625, 1125, 1875])
-_MIN_ROWS = np.maximum(3 * _LADDER, np.where(_LADDER < 200, _LADDER / 3.5, _LADDER / 2) ** 2)
-_TERMS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768])
+# Odd, with small factors for the transform. Cells have three rows or more, and number about 2√N.
+_LADDER = np.array([3, 5, 9, 15, 21, 35, 75, 135, 275, 525, 1125])
+_MIN_ROWS = np.array([0, 15, 27, 45, 100, 250, 900, 3000, 20_000, 100_000, 500_000])
+_TERMS = np.array([1, 2, 3, 5, 9, 17, 35, 65, 129, 257, 513])
 # Broad trends are the commonest, and the one cosine must keep up with a test for a line.
-WEIGHTS = np.where(_TERMS == 1, 4.5, np.where(_TERMS == 2, 1.3, (_TERMS / 3) ** -0.25))
+WEIGHTS = np.array([3.5, 1.3, 1, 1, 1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.5])
 ADJACENT_WEIGHT = 1.0
 
 
-def scale_cells(block: SortedBlock, n_classes: int = 1) -> Cells:
-    """Cut the columns as finely as the widths need."""
-    return Cells.of(block, _LADDER, np.maximum(_MIN_ROWS, _LADDER * n_classes))
+def scale_cells(block: SortedBlock) -> Cells:
+    """Cut the columns as finely as the widths need, and a table of class counts allows."""
+    totals = block.target.class_counts
+    min_rows = np.maximum(_MIN_ROWS, _LADDER * (1 if totals is None else len(totals)))
+    min_rows[0] = 0
+    return Cells.of(block, _LADDER, min_rows)
 
 
 class CellScores(NamedTuple):
@@ -59,21 +62,21 @@ def over_all_widths(cells: CellScores, law: ScoreLaw, adjacent: Floats) -> Float
     log_pvalues = _test_widths(spectra, cells, law, n_cells, _TERMS[:n_widths])
     weights = WEIGHTS[:n_widths] * usable
     # With few cells, the test of the groups is the one that covers the fine widths.
-    adjacent_weight = ADJACENT_WEIGHT + np.maximum(WEIGHTS[:6].sum() - weights.sum(axis=1), 0)
+    adjacent_weight = ADJACENT_WEIGHT + np.maximum(WEIGHTS[:5].sum() - weights.sum(axis=1), 0)
     weights = np.column_stack([weights, adjacent_weight])
     weights /= weights.sum(axis=1, keepdims=True)
     combined = combine_dependent(np.column_stack([log_pvalues, adjacent]), weights)
     return np.where(usable[:, 0], combined, adjacent)
 
 
-def _spectra(total: Floats, cells: CellScores, occupied: Floats, n_cells: Ints, top: int) -> Floats:
+def _spectra(total: Floats, cells: CellScores, occupied: Bools, n_cells: Ints, top: int) -> Floats:
     """Transform, over each column's occupied cells, four kinds of series.
 
     They are the variance level, the root share, their product, and the standardised sums.
     """
     scale = ratio(1.0, np.sqrt(cells.precision))
     level = cells.squares * scale**2
-    root_share = np.sqrt(ratio(cells.precision, cells.precision.sum(axis=1, keepdims=True)))
+    root_share = np.sqrt(ratio(cells.precision, row_sums(cells.precision)[:, None]))
     series = np.concatenate(
         [np.stack([level, root_share, level * root_share]), total.swapaxes(0, 1) * scale]
     )
@@ -97,8 +100,10 @@ def _test_widths(
     level, share, level_share = spectra[0], spectra[1, :, :top], spectra[2, :, :top]
     count = np.maximum(n_cells, 1)[:, None]
 
+    included = 1.0 * (np.arange(top)[:, None] <= terms)
+
     def up_to_each(values: Floats) -> Floats:
-        return np.cumsum(np.add.reduceat(values, np.append(0, terms[:-1] + 1), axis=1), axis=1)
+        return values @ included
 
     power = up_to_each(np.square(spectra[3:, :, :top]).sum(axis=0))
     # Centring removes one direction, which lies almost wholly among the first terms.
@@ -107,23 +112,25 @@ def _test_widths(
     # A squared cosine is a constant plus the cosine of twice the frequency.
     diagonal = level[:, :1] + level[:, : 2 * top : 2] * np.sqrt(0.5)
     diagonal[:, 0] = level[:, 0]
-    mean_level = ratio(cells.squares.sum(axis=1), cells.precision.sum(axis=1))[:, None]
+    mean_level = ratio(row_sums(cells.squares), row_sums(cells.precision))[:, None]
     expected = up_to_each(diagonal / np.sqrt(count) - 2 * share * level_share)
     expected += mean_level * removed
     excess = power - expected
 
     # The sum over rows of squared leverage: the diagonal, which the form leaves out.
-    leverage = terms * (terms + 0.5) * ratio(1.0, cells.rows).sum(axis=1, keepdims=True) / count**2
+    leverage = terms * (terms + 0.5) * row_sums(ratio(1.0, cells.rows))[:, None] / count**2
     leverage = np.minimum(leverage, terms / 2)
     variance = 2 * (terms + (1 - removed) ** 2 - leverage)
-    third = 8 * law.cubic_trace * (terms + (1 - removed) ** 3 - 2 * leverage).clip(0)
+    third = (
+        8 * law.cubic_trace * (terms + (1 - removed) ** 2 * (1 - removed) - 2 * leverage).clip(0)
+    )
     lumps = 4 * np.reshape(law.squared_skew, (-1, 1)) * leverage * np.where(terms == 1, LUMP1, 1)
     if law.inflation:
-        n_rows = np.maximum(cells.rows.sum(axis=1, keepdims=True), 1)
+        n_rows = np.maximum(row_sums(cells.rows)[:, None], 1)
         excess = excess / (1 - law.inflation * excess / n_rows).clip(0.25, 1)
-    log_pvalues = Form(excess, variance, third, lumps).log_pvalue()
+    alike = Form(excess, variance, third, lumps)
     if not law.unequal_spread:
-        return log_pvalues
+        return alike.log_pvalue()
 
     # Loud rows that lie together make the terms dependent, which leaves fewer degrees of freedom.
     lag = np.arange(1, level.shape[1])
@@ -131,8 +138,8 @@ def _test_widths(
     unevenness = 1 + ratio(level[:, 1:] ** 2 @ taper, level[:, :1] ** 2)
     effective = np.maximum(variance / 2 / unevenness, 1)
     own_variance = 2 * (expected * variance / 2 / freedom) ** 2 / effective
-    own = Form(excess, own_variance, own_variance**1.5 * np.sqrt(8 / effective))
-    return np.maximum(log_pvalues, own.log_pvalue())
+    own = Form(excess, own_variance, own_variance * np.sqrt(8 * own_variance / effective))
+    return weakest(alike, own)
 
 
 LUMP1 = 0.25

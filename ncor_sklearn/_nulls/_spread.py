@@ -10,7 +10,7 @@ import numpy as np
 from .._arrays import Floats, ratio
 from .._order import Cells, SortedBlock
 from ._mean import MIN_SINGLES, single_share
-from ._scales import CellScores, ScoreLaw, over_all_widths, scale_cells
+from ._scales import CellScores, ScoreLaw, over_all_widths
 from ._spread_groups import GroupSpreads
 from ._spread_singles import SingleSpreads
 from ._tails import combine_independent
@@ -18,10 +18,10 @@ from ._tails import combine_independent
 INFLATION = 1.0
 
 
-def spread_log_pvalues(block: SortedBlock, multiscale: bool, ncor: Floats) -> Floats:
+def spread_log_pvalues(block: SortedBlock, cells: Cells | None, ncor: Floats) -> Floats:
     """Test each column of a block."""
     singles = groups = None
-    log_pvalues = np.zeros(len(block.y))
+    log_pvalues = np.zeros(len(ncor))
     if not block.categorical and block.n_singles.max() >= MIN_SINGLES:
         singles = SingleSpreads.of(block, ncor)
         log_pvalues = singles.log_pvalues
@@ -30,9 +30,9 @@ def spread_log_pvalues(block: SortedBlock, multiscale: bool, ncor: Floats) -> Fl
         share = np.where(groups.testable, single_share(block), 1)
         share *= singles is not None and singles.testable
         log_pvalues = combine_independent(log_pvalues, groups.log_pvalues, share)
-    if block.categorical or not multiscale:
+    if cells is None:
         return log_pvalues
-    scores, squared_skew = _cell_scores(scale_cells(block), singles, groups)
+    scores, squared_skew = _cell_scores(cells, singles, groups)
     return over_all_widths(scores, ScoreLaw(squared_skew, inflation=INFLATION), log_pvalues)
 
 

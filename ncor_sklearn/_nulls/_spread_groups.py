@@ -42,7 +42,7 @@ class GroupSpreads:
         pool = pool_mean = pool_variance = np.zeros(ties.n_columns)
         if singles is not None:
             pool = singles.count * (singles.count >= MIN_POOL)
-            pool_mean, pool_variance = singles.mean, singles.variance
+            pool_mean, pool_variance = singles.raw_mean, singles.raw_variance
         weight, gini = np.append(size, pool), np.append(moments.gini, pool_mean)
         pair_squares = np.append(2 * moments.squares / (size - 1), pool_variance + pool_mean**2)
         n_used = total(weight)
@@ -56,7 +56,7 @@ class GroupSpreads:
         precision = ratio(weight * varies[column], 4 * shared + 2 * rest / degree)
         share = ratio(precision, total(precision)[column])
         root = np.sqrt(precision)
-        own = precision * np.append(moments.gini_variance(size), ratio(1.6 * pool_variance, pool))
+        own = precision * np.append(block.gini_variance, ratio(1.6 * pool_variance, pool))
         rows = np.where(weight > 3, weight / 2, weight > 0)
         groups = Groups(ties, rows, share, ((gini - total(share * gini)[column]) * root) ** 2, own)
 
@@ -111,6 +111,11 @@ def _quartic(size: Floats, shared: Floats, rest: Floats) -> Floats:
 def _squared_skew(moments: Moments, ties: Ties) -> Floats:
     """Return that of a group's score, per independent row. It is about half of y's kurtosis."""
     size = ties.size
-    fourths = ties.total(moments.fourths * (size / (size - 1)) ** 2) * ties.total(size - 1) ** 2
-    kurtosis = ratio(fourths, ties.total(size) * ties.total(moments.squares) ** 2)
+    # Heavy tails show in each group's two extreme rows. The rest add about 2.
+    above, below = (moments.high - moments.mean) ** 2, (moments.mean - moments.low) ** 2
+    fourths = ties.total((above * above + below * below) * (size / (size - 1)) ** 2)
+    variance = ratio(ties.total(moments.squares), ties.total(size - 1))
+    kurtosis = ratio(
+        fourths + 2 * ties.total(size - 2) * variance**2, ties.total(size) * variance**2
+    )
     return np.maximum(kurtosis, SKEW_FLOOR) / 2

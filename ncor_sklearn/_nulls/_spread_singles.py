@@ -1,12 +1,13 @@
 """The spread along a column's untied rows, from their differences where the mean is level."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Bools, Floats, filled, ratio
+from .._arrays import Bools, Floats, Ints, clamp, filled, neighbour_differences, ratio, row_sums
 from .._order import Cells, SortedBlock
-from ._level import NO_SPREAD, levelled
+from ._level import NO_SPREAD, Levelled, levelled
 from ._mean import MIN_SINGLES
 from ._scales import CellScores
 from ._tails import Form
@@ -16,10 +17,9 @@ from ._tails import Form
 MIN_OVERLAP = 0.1
 
 CLIP = 3.5  # mean differences, which cuts off 0.5% of normal ones
-LAGS = 2  # a wide neighbourhood scores each row against this many on either side
 FINITE = 30
 SMOOTH = 1.2
-DEFLATE = 1.0
+SKEW_SHARE = 1.0
 
 
 @dataclass(frozen=True)
@@ -27,125 +27,148 @@ class SingleSpreads:
     """Of each column: the paper's test with its null put right, and what the other tests need."""
 
     block: SortedBlock
-    y: Floats  # levelled
-    steep: Bools | None
+    level: Levelled
+    scores: Floats  # the bounded differences, centred
     count: Floats  # usable differences
-    mean: Floats  # of the differences as they are
+    centre: Floats
     variance: Floats
-    unit: Floats  # the mean that the bound is a multiple of
-    bounded_variance: Floats  # in that unit
+    squared_skew: Floats
+    raw_mean: Floats  # of the differences without bounds, on the scale of y
+    raw_variance: Floats
     log_pvalues: Floats
     testable: Bools
 
     @classmethod
     def of(cls, block: SortedBlock, ncor: Floats) -> "SingleSpreads":
-        y, scores, steep, steep_wide = levelled(block, ncor)
-        unusable = _unusable(block, steep, 0, 1)
-        left_out = np.flatnonzero(unusable)
-        n_columns, width = unusable.shape
-        count = width - np.bincount(left_out // width, minlength=n_columns).astype(np.float64)
-        scores.reshape(-1)[left_out] = 0
-        mean = ratio(scores.sum(axis=1), count)
-        variance = ratio(np.vecdot(scores, scores), count) - mean**2
-        unit, centre = _bound(scores, mean, count)
+        level = levelled(block, ncor)
+        scores, steep = level.differences, level.steep_adjacent
+        count, n_pairs = block.n_singles - 1.0, block.n_singles - 3.0
+        if steep is not None:
+            steep[:, :-1] |= steep[:, 1:].copy()
+        unusable = _Unusable.of(block, steep, 0, 1)
+        if unusable.steep is not None:
+            lost_differences, lost_pairs = unusable.losses()
+            count, n_pairs = count - lost_differences, n_pairs - lost_pairs
+        inverse = ratio(1.0, count)
+        unusable.clear(scores)
+        raw_mean = raw_variance = inverse
+        if block.ties is not None:
+            raw_mean = row_sums(scores) * inverse * level.unit
+            raw_variance = np.vecdot(scores, scores) * inverse * level.unit**2 - raw_mean**2
+        scores.clip(0, CLIP * block.target.law.gini, out=scores)
+        centre = row_sums(scores) * inverse
         scores -= centre[:, None]
-        scores.reshape(-1)[left_out] = 0
+        unusable.clear(scores)
 
-        flat = unusable.reshape(-1)
-        cut_short = np.flatnonzero(flat[2:] > flat[:-2]) // width
-        n_pairs = count - np.bincount(cut_short, minlength=n_columns) - ~unusable[:, -2]
-        spread = ratio(np.vecdot(scores, scores), count)
-        testable = (n_pairs >= 4) & (spread > NO_SPREAD)
-        form = _products_form(scores, spread * testable, count, n_pairs)
-        log_pvalues = form.log_pvalue()
-        return cls(block, y, steep_wide, count, mean, variance, unit, spread, log_pvalues, testable)
+        variance = np.vecdot(scores, scores) * inverse
+        testable = (n_pairs >= 4) & (variance > NO_SPREAD * centre**2) & (centre > NO_SPREAD)
+        scale = ratio(testable, variance)
+        squared_skew = (np.vecdot(np.square(scores), scores) * inverse) ** 2 * scale**3
+        form = _products_form(scores, scale, squared_skew, inverse, n_pairs * testable)
+        moments = centre, variance, squared_skew, raw_mean, raw_variance
+        return cls(block, level, scores, count, *moments, form.log_pvalue(), testable)
 
     def cell_scores(self, cells: Cells) -> tuple[CellScores, Floats]:
-        """Return the sums of the rows' scores over cells, and the scores' squared skew."""
-        block = self.block
-        left_out = np.flatnonzero(_unusable(block, self.steep, LAGS, LAGS))
-        y = (self.y * ratio(1.0, self.unit * self.testable)[:, None]).reshape(-1)
-        scores, work = np.zeros(block.singles.shape), np.empty(y.size)
-        flat = scores.reshape(-1)
-        for lag in range(1, LAGS + 1):
-            differences = np.subtract(y[lag:], y[:-lag], out=work[lag:])
-            np.abs(differences, out=differences).clip(0, CLIP, out=differences)
-            flat[lag:] += differences
-            flat[:-lag] += differences
-        flat[left_out] = 0
-        rows = cells.count(left_out)
-        count = rows.sum(axis=1)
-        mean = ratio(scores.sum(axis=1), count)
-        scores -= mean[:, None]
-        flat[left_out] = 0
-        squares = np.square(scores, out=work.reshape(scores.shape))
-        second = cells.of_singles(squares)
-        variance = ratio(second.sum(axis=1), count)
-        squared_skew = ratio(ratio(np.vecdot(squares, scores), count) ** 2, variance**3)
+        """Score each row against the two on either side. Return their sums and squared skew."""
+        block, adjacent = self.block, self.scores.reshape(-1)
+        scores = neighbour_differences(self.level.y, 2)
+        scores.clip(0, CLIP * block.target.law.gini, out=scores)
+        # Row i has the differences (i−2, i), (i−1, i), (i, i+1) and (i, i+2).
+        flat, work = scores.reshape(-1), self.level.y.reshape(-1)
+        np.add(flat[2:], flat[:-2], out=work[2:])
+        work[2:] += adjacent[1:-1]
+        np.add(work[2:], adjacent[2:], out=flat[2:])
+        unusable = _Unusable.of(block, self.level.steep_wide, 2, 2)
+        unusable.clear(scores)
+        rows = cells.n_singles(2)
+        if unusable.steep is not None:
+            rows -= np.bincount(cells.of_places(unusable.steep), minlength=rows.size).reshape(
+                rows.shape
+            )
+        first = cells.of_singles(scores)
+        second = cells.of_singles(np.square(scores, out=scores))
+        count = row_sums(rows)
+        mean = ratio(row_sums(first), count)[:, None]
+        second -= mean * first
+        first -= mean * rows
+        second -= mean * first
+        variance = ratio(row_sums(second), count)
 
-        # A score is a sum of differences that all share its row, and each counts for two rows.
-        single, n_near = self.bounded_variance, 2 * LAGS
-        shared = np.maximum(
-            variance - n_near * single, n_near * (n_near - 1) * MIN_OVERLAP * single
-        )
-        usable = self.testable & (count >= MIN_SINGLES) & (variance > NO_SPREAD)
+        # A score is a sum of four differences that share its row, and each counts for two rows.
+        shared = np.maximum(variance - 4 * self.variance, 12 * MIN_OVERLAP * self.variance)
+        usable = self.testable & (count >= MIN_SINGLES) & (variance > NO_SPREAD * self.centre**2)
         # Relative to the mean, so that they add to the tie groups' scores.
-        precision = ratio(usable * mean**2, 4 * (shared + LAGS * single))[:, None]
+        whole = mean + 2 * self.centre[:, None]
+        weight = whole * ratio(usable, 4 * (shared + 2 * self.variance))[:, None]
+        precision = weight * whole
         sums = CellScores(
-            cells.of_singles(scores) * ratio(precision, mean[:, None]),
+            first * weight,
             rows * precision,
             second * ratio(precision, variance[:, None]),
             rows * (usable[:, None] / 2),
         )
-        return sums, squared_skew
+        return sums, self.squared_skew * SKEW_SHARE
 
 
-def _bound(differences: Floats, mean: Floats, count: Floats) -> tuple[Floats, Floats]:
-    """Clip the differences in place, in units of their mean. Return the unit and the new mean."""
-    unit = mean * (mean > NO_SPREAD)
-    differences *= ratio(1.0, unit)[:, None]
-    for tries_left in (2, 1, 0):
-        centre = ratio(differences.clip(0, CLIP, out=differences).sum(axis=1), count)
-        # Outliers had inflated the unit, so the bound was too loose.
-        loose = (centre < 0.8) & (centre > 0)
-        if not (tries_left and loose.any()):
-            break
-        shrink = np.where(loose, centre, 1)
-        differences /= shrink[:, None]
-        unit = unit * shrink
-    return unit, centre
-
-
-def _products_form(scores: Floats, variance: Floats, count: Floats, n_pairs: Floats) -> Form:
-    """Return the numerator of equation 12, on centred scores, in units of their variance."""
-    scale = ratio(1.0, variance)
+def _products_form(
+    scores: Floats, scale: Floats, squared_skew: Floats, per_score: Floats, n_pairs: Floats
+) -> Form:
+    """Return the numerator of equation 12. ``scale`` is one over the scores' variance."""
     products = np.vecdot(scores[:, 2:], scores[:, :-2]) * scale
     # Adjacent differences share a row, so adjacent products are correlated. A real effect
     # correlates the differences at both lags, and is no part of that.
-    effect = DEFLATE * ratio(products, n_pairs).clip(0, 0.5)
-    overlap = ratio(np.vecdot(scores[:, 1:], scores[:, :-1]) * scale, count)
-    overlap = ((overlap - effect) / (1 - effect)).clip(0, 0.5)
-    squared_skew = ratio(np.vecdot(np.square(scores), scores), count) ** 2 * scale**3
+    effect = clamp(ratio(products, n_pairs), 0, 0.5)
+    overlap = np.vecdot(scores[:, 1:], scores[:, :-1]) * scale * per_score
+    overlap = clamp((overlap - effect) / (1 - effect), 0, 0.5)
+    squared = overlap * overlap
     # A correlation is bounded, which takes skew from it when there are few pairs.
-    skewed = n_pairs**2 / (n_pairs + FINITE)
-    lumps = squared_skew * (1 + 6 * overlap**2)
+    skewed = n_pairs * n_pairs / (n_pairs + FINITE)
+    lumps = squared_skew * (1 + 6 * squared)
     smooth = np.minimum(lumps, SMOOTH)
     return Form(
-        products + ratio(n_pairs, count) * (1 + 2 * overlap),
-        n_pairs * (1 + 2 * overlap**2) * (variance > 0),
-        skewed * (18 * overlap**2 + smooth),
+        products + n_pairs * per_score * (1 + 2 * overlap),
+        n_pairs * (1 + 2 * squared),
+        skewed * (18 * squared + smooth),
         skewed * (lumps - smooth),
     )
 
 
-def _unusable(block: SortedBlock, steep: Bools | None, before: int, after: int) -> Bools:
-    """Mark the rows that lack untied, level neighbours on either side."""
-    unusable = np.zeros(block.singles.shape, dtype=bool) if steep is None else steep.copy()
-    if steep is not None and before < after:
-        unusable[:, :-1] |= steep[:, 1:]
-    unusable[:, :before] = True
-    if block.ties is None:
-        unusable[:, -after:] = True
-    else:
-        unusable |= ~filled(np.maximum(block.n_singles - after, 0), unusable.shape[1])
-    return unusable
+class _Unusable(NamedTuple):
+    """The rows that lack untied, level neighbours on either side."""
+
+    block: SortedBlock
+    before: int
+    after: int
+    steep: Ints | None  # flat and ascending, apart from those at the ends
+
+    @classmethod
+    def of(cls, block: SortedBlock, steep: Bools | None, before: int, after: int) -> "_Unusable":
+        if steep is None:
+            return cls(block, before, after, None)
+        places = np.flatnonzero(steep)
+        column, place = np.divmod(places, steep.shape[1])
+        inside = (place >= before) & (place < block.n_singles[column] - after)
+        return cls(block, before, after, places[inside])
+
+    def losses(self) -> tuple[Ints, Ints]:
+        """Count, in each column, the steep differences and the products that they are in."""
+        assert self.steep is not None
+        n_columns, width = self.block.singles.shape
+        column, place = np.divmod(self.steep, width)
+        is_steep = np.zeros(n_columns * width, dtype=bool)
+        is_steep[self.steep] = True
+        as_first = place + 3 < self.block.n_singles[column]
+        as_second = (place >= 2) & ~is_steep[self.steep - 2]
+        lost_pairs = np.bincount(column, 1 * as_first + as_second, n_columns).astype(np.intp)
+        return np.bincount(column, minlength=n_columns), lost_pairs
+
+    def clear(self, scores: Floats) -> None:
+        """Set their scores to 0."""
+        scores[:, : self.before] = 0
+        if self.block.ties is None:
+            scores[:, -self.after :] = 0
+        else:
+            kept = np.maximum(self.block.n_singles - self.after, 0)
+            np.copyto(scores, 0, where=~filled(kept, scores.shape[1]))
+        if self.steep is not None:
+            scores.reshape(-1)[self.steep] = 0

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaincc, gammaln
+from scipy.special import gammaincc, log_ndtr
 
 from .._arrays import Floats, ratio
 
-_TINY = 1e-280
+_MAX_HALF_SKEW = 1.6
 CONTINUITY = 0.5
 
 
@@ -22,21 +22,38 @@ class Form(NamedTuple):
     def log_pvalue(self) -> Floats:
         """Return the upper tail of the gamma law with these cumulants, or log 1 if none vary."""
         scale = ratio(1.0, np.sqrt(np.maximum(self.variance, 0)))
-        lumpiness = self.lumps * scale**3
+        cubed = scale * scale * scale
+        lumpiness = self.lumps * cubed
         # Lumps move the statistic in jumps of about that size, so half a jump is given back.
         z = self.excess * scale - CONTINUITY * lumpiness
-        return _log_gamma_tail(z, self.third * scale**3 + lumpiness) * (scale > 0)
+        return _log_gamma_tail(z, self.third * cubed + lumpiness) * (scale > 0)
+
+
+def weakest(*forms: Form) -> Floats:
+    """Return the largest log p-value of several forms."""
+    stacked = np.empty((len(Form._fields), len(forms), *forms[0].excess.shape))
+    for index, form in enumerate(forms):
+        for field, values in enumerate(form):
+            stacked[field, index] = values
+    return Form(*stacked).log_pvalue().max(axis=0)
 
 
 def _log_gamma_tail(z: Floats, skew: Floats) -> Floats:
-    root_shape = 2 / np.maximum(skew, 1e-3)
-    shape, x = root_shape**2, np.maximum(root_shape * (root_shape + z), 0)
-    tail = gammaincc(shape, x)
-    log_tail = np.log(np.maximum(tail, _TINY))
-    far = tail < _TINY
-    if far.any():
-        shape, x = shape[far], x[far]
-        log_tail[far] = shape * np.log(x) - x - gammaln(shape) - np.log(x - shape + 1)
+    """Return the log upper tail of a gamma law with mean 0 and variance 1.
+
+    Barndorff-Nielsen's r* is within 3% of it up to the skew of a chi-square with one degree of
+    freedom, never underflows, and takes a fifth of the time.
+    """
+    half_skew = np.maximum(skew / 2, 1e-3)
+    step = np.maximum(z * half_skew, -1 + 1e-12)  # from the mean, as a share of it
+    step = np.where(np.abs(step) < 1e-5, 1e-5, step)
+    shrink = np.sqrt(2 * (step - np.log1p(step))) / np.abs(step)
+    root = step * shrink / half_skew
+    log_tail = log_ndtr(np.log(shrink) / root - root)
+    exact = (half_skew > _MAX_HALF_SKEW) & (log_tail > -600)
+    if exact.any():
+        shape = half_skew[exact] ** -2.0
+        log_tail[exact] = np.log(gammaincc(shape, shape * (1 + step[exact])))
     return log_tail
 
 
@@ -54,8 +71,9 @@ def combine_independent(first: Floats, second: Floats, first_share: Floats) -> F
 def combine_dependent(log_pvalues: Floats, weights: Floats) -> Floats:
     """The Cauchy combination (Liu and Xie, 2020) along each row, whose weights add up to 1."""
     # Far out it is the harmonic mean, which scales with the p-values: shift there and back.
-    shift = np.minimum((log_pvalues * (weights > 0)).min(axis=1) + 30, 0)
+    log_pvalues = log_pvalues * (weights > 0)
+    shift = np.minimum(log_pvalues.min(axis=1) + 30, 0)
     # One p-value near 1 must not veto the others.
-    pvalues = np.exp((log_pvalues * (weights > 0) - shift[:, None]).clip(max=np.log(0.95)))
+    pvalues = np.exp(np.minimum(log_pvalues - shift[:, None], -0.05))
     combined = np.arctan2(1, np.vecdot(weights, 1 / np.tan(np.pi * pvalues))) / np.pi
     return np.log(combined) + shift

@@ -1,7 +1,8 @@
 """A block of columns becomes y in each column's order, with its tie groups summarised."""
 
-from ._blocks import SortedBlock, sort_dense
+from ._blocks import SortedBlock
 from ._cells import Cells
+from ._dense import sort_dense
 from ._groups import Moments, Ties
 from ._keys import InfiniteValueError
 from ._ranked import RankedTarget, rank_target

@@ -1,18 +1,17 @@
-"""A block of columns, sorted: its untied rows and its tie groups."""
+"""A block of columns, sorted: its untied rows, and summaries of its tie groups."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Bools, Floats, Ints, neighbour_differences, pad, runs
+from .._arrays import Bools, Floats, Ints, filled, neighbour_differences, offsets, pad, run_mask
 from ._groups import ClassCounts, Moments, ScoreSums, Ties
-from ._keys import sort_tags, tie_runs
+from ._keys import TieRuns
 from ._ranked import RankedTarget
-
-_TILE_CELLS = 4096
 
 
 @dataclass
@@ -20,94 +19,125 @@ class SortedBlock:
     """y in the order of each of k columns. Missing values of x are the last group."""
 
     target: RankedTarget
-    y: Floats  # (k, width), ascending within each tie group
-    x: NDArray[Any]  # (k, width), as given: unsorted, and not ours to change
+    x: NDArray[Any]  # (k, any width), unsorted, and not ours to change
     categorical: bool
-    ties: Ties | None
-    tied: Bools | None  # flat
+    singles: Floats  # y of the untied rows, in order; if there are ties, zeros follow them
+    n_singles: Ints
+    ties: Ties | None = None
+    summaries: dict[type, Any] = field(default_factory=dict)  # of the tie groups
 
     @classmethod
     def of(
-        cls, target: RankedTarget, y: Floats, x: NDArray[Any], same: Bools | None, categorical: bool
+        cls,
+        target: RankedTarget,
+        x: NDArray[Any],
+        categorical: bool,
+        y: Floats,
+        tied: TieRuns | None,
+        with_scores: bool,
     ) -> "SortedBlock":
-        if same is None:
-            return cls(target, y, x, categorical, None, None)
-        start, slots = tie_runs(same)
-        ties = Ties(start.copy(), slots, slots.astype(np.float64), start // y.shape[1], len(y))
-        return cls(target, y, x, categorical, ties, same[1:] | same[:-1])
+        """Summarise ``y``, which is in each column's order and ascends within ties."""
+        n_columns, width = y.shape
+        if tied is None:
+            return cls(target, x, categorical, y, np.full(n_columns, width))
+        borders = tied.start.searchsorted(np.arange(0, y.size + 1, width))
+        first = np.append(0, tied.size.cumsum())
+        count, n_singles = borders[1:] - borders[:-1], width - np.diff(first[borders])
+        first, flat = first[:-1], y.reshape(-1)
+        n_before = tied.start - first - offsets(n_singles).repeat(count)
+        if n_singles.any():
+            singles, flat = pad(flat[~tied.mask], n_singles, n_singles.max() + 1), flat[tied.mask]
+        else:
+            singles = np.zeros((n_columns, 1))
+        summaries: list[Any] = []
+        if target.class_counts is not None:
+            summaries.append(ClassCounts.of(flat, first))
+        else:
+            summaries.append(Moments.of(flat, first, tied.size))
+            if with_scores:
+                summaries.append(ScoreSums.of(target.scores(flat), first))
+        ties = Ties(tied.size.astype(np.float64), n_before, count)
+        return cls(
+            target, x, categorical, singles, n_singles, ties, {type(s): s for s in summaries}
+        )
 
-    def sorted_x(self, columns: Ints) -> Floats:
-        """Return the values of a few columns, in order. Most never need them."""
-        x = np.ascontiguousarray(self.x[columns], dtype=np.float64)
-        x.sort()
-        return x
+    @classmethod
+    def joined(cls, blocks: Sequence["SortedBlock"], x: NDArray[Any]) -> "SortedBlock":
+        """Put blocks that all have ties side by side. ``x`` holds all their columns."""
+        if len(blocks) == 1:
+            return blocks[0]
+        n_singles = np.concatenate([block.n_singles for block in blocks])
+        singles = np.concatenate([block.flat_singles for block in blocks])
+        all_ties = [(t.size, t.n_before, t.count) for block in blocks if (t := block.ties)]
+        summaries = {
+            kind: kind(*map(np.concatenate, zip(*(b.summaries[kind] for b in blocks), strict=True)))
+            for kind in blocks[0].summaries
+        }
+        return cls(
+            blocks[0].target,
+            x,
+            blocks[0].categorical,
+            pad(singles, n_singles, n_singles.max() + 1),
+            n_singles,
+            Ties(*map(np.concatenate, zip(*all_ties, strict=True))),
+            summaries,
+        )
 
-    @cached_property
-    def n_singles(self) -> Ints:
-        """The number of untied rows in each column."""
-        tied = 0 if self.ties is None else self.ties.total(self.ties.slots).astype(np.intp)
-        return np.full(len(self.y), self.y.shape[1]) - tied
+    @property
+    def moments(self) -> Moments:
+        return self.summaries[Moments]
+
+    @property
+    def score_sums(self) -> ScoreSums:
+        return self.summaries[ScoreSums]
+
+    @property
+    def class_counts(self) -> ClassCounts:
+        return self.summaries[ClassCounts]
 
     @cached_property
     def n_values(self) -> Ints:
         """The number of distinct values in each column."""
-        if self.ties is None:
-            return self.n_singles
-        return self.n_singles + self.ties.count
+        return self.n_singles if self.ties is None else self.n_singles + self.ties.count
 
     @cached_property
-    def singles(self) -> Floats:
-        """y of each column's untied rows, in order. If there are ties, zeros follow them."""
-        if self.tied is None:
-            return self.y
-        return pad(self.y.reshape(-1)[~self.tied], self.n_singles, int(self.n_singles.max()) + 1)
+    def present(self) -> Bools:
+        """The places of ``singles`` that hold a row."""
+        return filled(self.n_singles, self.singles.shape[1])
 
-    @cached_property
-    def padding(self) -> Ints:
-        """The flat places of ``singles`` that hold no row."""
-        width = self.singles.shape[1]
-        first = np.arange(0, self.singles.size, width)
-        return runs(first + self.n_singles, width - self.n_singles)
+    @property
+    def flat_singles(self) -> Floats:
+        return self.singles[self.present]
 
     @cached_property
     def single_differences(self) -> Floats:
         """|y[k+1] − y[k]| along ``singles``, and 0 where there is no next row."""
         differences = neighbour_differences(self.singles)
-        differences[np.arange(len(self.y)), self.n_singles - 1] = 0
+        if self.ties is not None:
+            differences[np.arange(len(differences)), self.n_singles - 1] = 0
         return differences
 
     @cached_property
-    def tied_y(self) -> Floats:
-        return self.y.reshape(-1)[self.tied] if self.n_singles.any() else self.y.reshape(-1)
-
-    @cached_property
-    def moments(self) -> Moments:
+    def gini_variance(self) -> Floats:
+        """An unbiased estimate of the variance of each group's ``gini``; 0 under four rows."""
         assert self.ties is not None
-        return Moments.of(self.tied_y, self.ties)
+        size, moments = self.ties.size, self.moments
+        pairs = size * (size - 1) / 2
+        disjoint = (pairs * moments.gini) ** 2 - moments.distance_squares + size * moments.squares
+        n_disjoint = np.maximum(pairs * (size - 2) * (size - 3) / 2, 1)
+        return (moments.gini**2 - disjoint / n_disjoint) * (size > 3)
 
-    @cached_property
-    def score_sums(self) -> ScoreSums:
+    def interleave(self, of_group: Floats, slots: Ints, width: int) -> tuple[Floats, Ints, Bools]:
+        """Lay out the untied rows and, ``slots`` times each, a value of each group, in order.
+
+        Returns a (k, width) matrix, padded with zeros, the flat start of each group in it, and
+        the flat mask of the groups' places.
+        """
         assert self.ties is not None
-        return ScoreSums.of(self.target.bounded.scores(self.tied_y), self.ties.offsets)
-
-    @cached_property
-    def class_counts(self) -> ClassCounts:
-        assert self.ties is not None
-        return ClassCounts.of(self.tied_y, self.ties)
-
-
-def sort_dense(numbers: NDArray[Any], target: RankedTarget, categorical: bool) -> SortedBlock:
-    """Sort the columns of an (n_rows, k) array of any layout and real dtype."""
-    ranks, same = sort_tags(_transposed(numbers), target.ranks, target.rows)
-    return SortedBlock.of(target, target.y.take(ranks, mode="wrap"), numbers.T, same, categorical)
-
-
-def _transposed(numbers: NDArray[Any]) -> Floats:
-    """Copy columns into rows, in tiles that stay in the cache if the rows lie together."""
-    n_rows, n_columns = numbers.shape
-    x = np.empty((n_columns, n_rows))
-    by_row = n_columns > 1 and abs(numbers.strides[0]) > abs(numbers.strides[1])
-    step = max(256, _TILE_CELLS // n_columns) if by_row else n_rows
-    for first in range(0, n_rows, step):
-        x[:, first : first + step] = numbers[first : first + step].T
-    return x
+        matrix = np.zeros((len(self.singles), width))
+        start = self.ties.column * width + self.ties.positions(slots)
+        tied = run_mask(start, slots, matrix.size)
+        lengths = self.n_singles + self.ties.total(slots).astype(np.intp)
+        matrix.reshape(-1)[tied] = of_group.repeat(slots)
+        matrix.reshape(-1)[filled(lengths, width).reshape(-1) & ~tied] = self.flat_singles
+        return matrix, start, tied

@@ -1,10 +1,11 @@
 """Cut each ordered column into cells of about equally many rows, never through a tie group."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from .._arrays import Floats, Ints, offsets
+from .._arrays import Bools, Floats, Ints, clamp
 from ._blocks import SortedBlock
 
 
@@ -13,7 +14,7 @@ class Cells:
     """Sums over cells have shape (k, n_cells). A column may leave some cells empty."""
 
     block: SortedBlock
-    edges: Ints  # (k, n_cells): where each cell starts in the flattened singles
+    edges: Ints  # untied rows before each cell and in all, (k, n_cells + 1), or one row for all
     of_group: Ints | None  # the flat cell of each tie group
 
     @classmethod
@@ -22,50 +23,83 @@ class Cells:
 
         The counts are odd, so that a column and its mirror image are cut alike.
         """
-        ties, (n_columns, width) = block.ties, block.singles.shape
-        length = block.n_singles.astype(np.float64)
-        if ties is not None:
-            # One huge group, such as the zeros, must not crowd the other rows into a few cells.
-            others = block.target.n_rows - ties.size
-            weight = np.minimum(ties.size, np.maximum(others // 4, 1))
-            length += ties.total(weight)
-        n_cells = ladder[np.maximum(min_rows.searchsorted(length, side="right") - 1, 0)]
-        cuts = np.minimum(np.arange(n_cells.max()) / n_cells[:, None], 1) * length[:, None]
-        cuts = np.rint(cuts).astype(np.intp)
-        first = np.arange(0, n_columns * width, width)[:, None]
+        ties, n_rows = block.ties, block.target.n_rows
         if ties is None:
-            return cls(block, first + cuts, None)
+            count = ladder[min_rows.searchsorted(n_rows, side="right") - 1]
+            return cls(
+                block, (np.arange(count + 1) * (2 * n_rows) + count)[None] // (2 * count), None
+            )
 
-        # Positions run on through the columns, so that one search serves them all.
-        singles_before = ties.start - ties.offsets
-        weight_before = np.append(0, np.cumsum(weight))
-        origin = offsets(length)
-        start = singles_before + weight_before[:-1]
-        cuts = cuts + origin[:, None]
-        n_started = start.searchsorted(cuts)
-        overhang = np.append(0, start + weight)[n_started] - cuts
-        n_before = cuts - weight_before[n_started] + np.maximum(overhang, 0)
-        edges = first + (n_before - offsets(block.n_singles)[:, None]).astype(np.intp)
-        count = n_cells[ties.column]
-        twice_middle = 2 * (start - origin[ties.column]) + weight
-        from_centre = (twice_middle - length[ties.column]) * count / (2 * length[ties.column])
-        cell = count // 2 + np.sign(from_centre) * np.ceil(np.abs(from_centre) - 0.5)
-        return cls(block, edges, ties.column * edges.shape[1] + cell.astype(np.intp))
+        # One huge group, such as the zeros, must not crowd the other rows into a few cells.
+        weight = np.minimum(ties.size, np.floor((n_rows + 4 - ties.size) / 4))
+        length = block.n_singles + ties.total(weight)
+        n_cells = ladder[min_rows.searchsorted(length, side="right") - 1]
+        most = int(n_cells.max())
+        start = ties.positions(weight)
+        per_row, count = (n_cells / length).repeat(ties.count), n_cells.repeat(ties.count)
+        # A group goes where its middle lies, and from an edge towards the centre.
+        middle = (start + weight / 2) * per_row
+        cell = (middle + np.copysign(1e-9, count / 2 - middle)).astype(np.intp)
+        of_group = ties.column * most + cell
 
-    def of_singles(self, values: Floats) -> Floats:
+        # The untied rows before a cut are those before the first group of a later cell at most,
+        # and at least those before the last group of an earlier one.
+        def before_each(values: Floats | None) -> Ints:
+            per_cell = np.bincount(of_group, values, len(length) * most).astype(np.intp)
+            return per_cell.reshape(-1, most).cumsum(axis=1)
+
+        edges = np.zeros((len(length), most + 1), dtype=np.intp)
+        if block.n_singles.any():
+            cuts = np.rint(np.arange(1, most + 1) * (length / n_cells)[:, None]).astype(np.intp)
+            earlier, firsts = before_each(None), (ties.count.cumsum() - ties.count)[:, None]
+            n_before = np.append(ties.n_before, 0)
+            all_singles = block.n_singles[:, None]
+            low = n_before.take(firsts + earlier - 1) * (earlier > 0)
+            high = np.where(
+                earlier < ties.count[:, None], n_before.take(firsts + earlier), all_singles
+            )
+            edges[:, 1:] = clamp(cuts - before_each(weight), low, high)
+        return cls(block, edges, of_group)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.block.singles), self.edges.shape[1] - 1
+
+    @cached_property
+    def _occupied(self) -> tuple[Ints | None, Ints]:
+        """The flat cells that hold untied rows, or None for all, and where those rows start."""
+        singles = self.block.singles
+        starts = (
+            self.edges[:, :-1] + np.arange(0, singles.size, singles.shape[1])[:, None]
+        ).ravel()
+        if self.of_group is None:
+            return None, starts
+        occupied = np.flatnonzero(self.edges[:, 1:] > self.edges[:, :-1])
+        return occupied, starts[occupied]
+
+    def of_singles(self, values: Floats | Bools) -> Floats:
         """Add up a value of each untied row. It must be 0 in the places after a column's rows."""
-        sums = np.add.reduceat(values.reshape(-1), self.edges.ravel())
-        if self.of_group is not None:
-            sums[:-1] *= self.edges.ravel()[1:] > self.edges.ravel()[:-1]  # reduceat's empty cell
-        return sums.reshape(self.edges.shape)
+        occupied, starts = self._occupied
+        flat = values.reshape(-1)
+        sums = np.add.reduceat(flat, starts, dtype=np.int32 if flat.dtype == bool else None)
+        if occupied is None:
+            return sums.reshape(self.shape)
+        matrix = np.zeros(self.shape)
+        matrix.reshape(-1)[occupied] = sums
+        return matrix
 
-    def count(self, left_out: Ints) -> Floats:
-        """Count the places in each cell, but for some, which are given flat and ascending."""
-        edges = np.append(self.edges, self.block.singles.size)
-        kept = edges - left_out.searchsorted(edges)
-        return (kept[1:] - kept[:-1]).reshape(self.edges.shape).astype(np.float64)
+    def of_places(self, places: Ints) -> Ints:
+        """Return the flat cell of some untied rows, given by flat place."""
+        occupied, starts = self._occupied
+        index = starts.searchsorted(places, side="right") - 1
+        return index if occupied is None else occupied[index]
+
+    def n_singles(self, margin: int = 0) -> Floats:
+        """Count the untied rows in each cell, but for ``margin`` at each end of the column."""
+        edges = clamp(self.edges, margin, self.edges[:, -1:] - margin) if margin else self.edges
+        return np.subtract(edges[:, 1:], edges[:, :-1], out=np.empty(self.shape))
 
     def of_groups(self, values: Floats) -> Floats:
         """Add up a value of each tie group."""
         assert self.of_group is not None
-        return np.bincount(self.of_group, values, self.edges.size).reshape(self.edges.shape)
+        return np.bincount(self.of_group, values, self.shape[0] * self.shape[1]).reshape(self.shape)

@@ -2,28 +2,29 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Floats, Ints, offsets
+from .._arrays import Bools, Floats, Ints, offsets
 
 
 @dataclass(frozen=True)
 class Ties:
     """The groups of two rows or more in a block, column after column."""
 
-    start: Ints  # flat position in the block
-    slots: Ints  # places taken in the block
-    size: Floats  # rows: more than `slots` only for the zeros of a sparse column
-    column: Ints
-    n_columns: int
+    size: Floats
+    n_before: Ints  # untied rows before the group, in its column
+    count: Ints  # groups in each column
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.count)
 
     @cached_property
-    def count(self) -> Ints:
-        """The number of groups in each column."""
-        return np.bincount(self.column, minlength=self.n_columns)
+    def column(self) -> Ints:
+        return np.arange(self.n_columns).repeat(self.count)
 
     @cached_property
     def _firsts(self) -> tuple[Ints, Ints]:
@@ -44,64 +45,66 @@ class Ties:
         """The same, for values that go on with one for each column's untied rows."""
         return self.total(values[: -self.n_columns]) + values[-self.n_columns :]
 
-    @cached_property
-    def offsets(self) -> Ints:
-        """Where each group starts once the untied rows are taken out."""
-        return offsets(self.slots)
+    def positions(self, lengths: NDArray[Any]) -> NDArray[Any]:
+        """Return where each group starts in its column, if the groups have these lengths."""
+        tied, firsts = self._firsts
+        before = offsets(lengths)
+        return self.n_before + before - before[firsts].repeat(self.count[tied])
 
     @cached_property
-    def touches_next(self) -> Ints:
-        """The groups that the next one follows directly."""
-        follows = self.start[1:] == (self.start + self.slots)[:-1]
-        return np.flatnonzero(follows & (self.column[1:] == self.column[:-1]))
+    def touches_next(self) -> Bools:
+        """For each group but the last, whether the next one follows it directly."""
+        return (self.n_before[1:] == self.n_before[:-1]) & (self.column[1:] == self.column[:-1])
 
 
-@dataclass
-class Moments:
+class Moments(NamedTuple):
     """Of a numeric y in each group. A row's distance is its sum of |y − y'| over the group."""
 
     mean: Floats
     squares: Floats  # about the mean
-    fourths: Floats
     low: Floats
     high: Floats
     gini: Floats  # the mean |y − y'| over all pairs
     distance_squares: Floats
 
     @classmethod
-    def of(cls, y: Floats, ties: Ties) -> "Moments":
-        """Summarise the tied rows, whose y ascends in each group."""
-        first, slots = ties.offsets, ties.slots
-        low, high = y[first], y[first + slots - 1]
+    def of(cls, y: Floats, first: Ints, size: Ints) -> "Moments":
+        """Summarise consecutive groups, in each of which y ascends."""
+        low, high, n = y[first], y[first + size - 1], size.astype(np.float64)
         # Rounding must not give a spread to a group of equal values.
-        mean = (np.add.reduceat(y, first) / slots).clip(low, high)
-        residuals = mean.repeat(slots)
+        mean = np.where(low < high, np.add.reduceat(y, first) / n, low)
+        residuals = mean.repeat(size)
         np.subtract(y, residuals, out=residuals)
+        # Half the distance of row i (from 1) is (i − n/2) r[i] − (r[1] + ... + r[i]). Running
+        # sums are five times as fast in integers, so each group is scaled to fill them.
+        unit = np.maximum((high - low) * n, 1e-280) * 2.0**-61
         work = np.square(residuals)
         squares = np.add.reduceat(work, first)
-        fourths = np.add.reduceat(np.square(work, out=work), first)
-        # Half the distance of row i (from 1) is (i − n/2) r[i] − (r[1] + ... + r[i]). Running
-        # sums are several times faster in integers, and carry no rounding to the next group.
-        unit = np.maximum(np.sqrt(squares * slots), 1e-280) * 2.0**-60
-        running = np.divide(residuals, unit.repeat(slots), out=work).astype(np.int64)
+        residuals *= (1 / unit).repeat(size)
+        running = work.view(np.int64)
+        np.copyto(running, residuals, casting="unsafe")
+        place = (first + n / 2 - 1).repeat(size)
+        residuals *= np.subtract(_counting(len(y)), place, out=place)
+        # A group's residuals sum to 0 but for rounding, which must not reach the next group.
         running[first[1:]] -= np.add.reduceat(running, first)[:-1]
-        work *= np.arange(1.0, len(y) + 1) - (first + slots / 2).repeat(slots)
-        work -= np.cumsum(running, out=running)
-        gini = np.add.reduceat(work, first) * (2 * unit / (slots * (slots - 1.0)))
-        distance_squares = np.add.reduceat(np.square(work, out=work), first) * (2 * unit) ** 2
-        return cls(mean, squares, fourths, low, high, gini, distance_squares)
-
-    def gini_variance(self, size: Floats) -> Floats:
-        """Estimate the variance of each ``gini`` without bias. Under four rows, there is none."""
-        pairs = size * (size - 1) / 2
-        disjoint = (pairs * self.gini) ** 2 - self.distance_squares + size * self.squares
-        n_disjoint = np.maximum(pairs * (size - 2) * (size - 3) / 2, 1)
-        return (self.gini**2 - disjoint / n_disjoint) * (size > 3)
+        np.copyto(place, np.cumsum(running, out=running))
+        residuals -= place
+        gini = np.add.reduceat(residuals, first) * (2 * unit / (n * (n - 1)))
+        distance_squares = np.add.reduceat(np.square(residuals, out=work), first) * (2 * unit) ** 2
+        return cls(mean, squares, low, high, gini, distance_squares)
 
 
-@dataclass
-class ScoreSums:
-    """Of the bounded scores in each group."""
+_COUNTING = np.arange(2.0**12)
+
+
+def _counting(length: int) -> Floats:
+    """Return 0.0, 1.0, ... An outer sum writes them three times as fast as ``arange``."""
+    starts = np.arange(0.0, length, len(_COUNTING))
+    return (starts[:, None] + _COUNTING[: min(length, len(_COUNTING))]).reshape(-1)[:length]
+
+
+class ScoreSums(NamedTuple):
+    """Of the clipped y in each group."""
 
     first: Floats
     second: Floats
@@ -109,32 +112,33 @@ class ScoreSums:
 
     @classmethod
     def of(cls, scores: Floats, first: Ints) -> "ScoreSums":
-        """Sum from each index in ``first`` to the next. ``scores`` is overwritten."""
-        sums = np.add.reduceat(scores, first)
-        squares = np.add.reduceat(np.square(scores, out=scores), first)
-        return cls(sums, squares, np.add.reduceat(np.square(scores, out=scores), first))
+        """Sum from each index in ``first`` to the next."""
+        squares = np.square(scores)
+        sums = np.add.reduceat(scores, first), np.add.reduceat(squares, first)
+        return cls(*sums, np.add.reduceat(np.square(squares, out=squares), first))
 
 
-@dataclass(frozen=True)
-class ClassCounts:
+class ClassCounts(NamedTuple):
     """The rows of each class that occurs in each group, ordered by group and then by class."""
 
-    group: Ints
+    n_labels: Ints  # in each group
     label: Ints
-    count: Floats
+    rows: Floats
 
     @classmethod
-    def of(cls, labels: Floats, ties: Ties) -> "ClassCounts":
-        """Count the tied rows, whose labels ascend in each group."""
+    def of(cls, labels: Floats, first: Ints) -> "ClassCounts":
+        """Count consecutive groups, in each of which the labels ascend."""
         opens = np.ones(len(labels) + 1, dtype=bool)
         opens[1:-1] = labels[1:] != labels[:-1]
-        opens[ties.offsets] = True
+        opens[first] = True
         edges = np.flatnonzero(opens)
-        opens_group = np.zeros(len(labels), dtype=bool)
-        opens_group[ties.offsets] = True
-        group = np.cumsum(opens_group[edges[:-1]]) - 1
-        return cls(group, labels[edges[:-1]].astype(np.intp), np.diff(edges).astype(np.float64))
+        n_labels = np.diff(edges.searchsorted(first), append=len(edges) - 1)
+        return cls(n_labels, labels[edges[:-1]].astype(np.intp), np.diff(edges).astype(np.float64))
+
+    def of_group(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Give each entry its group's value."""
+        return values.repeat(self.n_labels)
 
     def total(self, values: Floats) -> Floats:
         """Add up a value of each entry, for each group."""
-        return np.bincount(self.group, values)
+        return np.add.reduceat(values, offsets(self.n_labels))

@@ -4,9 +4,11 @@
 its lowest bits to a tag that names its row, and the few values that then collide are put right.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from .._arrays import Bools, Floats, Ints, offsets, runs
+from .._arrays import Bools, Floats, Ints, runs
 
 _MAGNITUDE = 2**63 - 1
 
@@ -15,11 +17,27 @@ class InfiniteValueError(ValueError):
     """Carries the index of a column that holds infinity, for the caller to name."""
 
 
-def sort_tags(x: Floats, tags: Ints, places: Ints) -> tuple[Ints, Bools | None]:
+class TieRuns(NamedTuple):
+    """The runs of two or more equal values in a flattened, sorted block."""
+
+    start: Ints
+    size: Ints
+    mask: Bools
+
+    @classmethod
+    def of(cls, same: Bools) -> "TieRuns | None":
+        """``same`` tells whether each entry equals the one before, and ends with a False."""
+        if not same.any():
+            return None
+        changes = np.flatnonzero(same[1:] != same[:-1])
+        return cls(changes[::2], changes[1::2] - changes[::2] + 1, same[1:] | same[:-1])
+
+
+def sort_tags(x: Floats, tags: Ints, places: Ints) -> tuple[Ints, TieRuns | None]:
     """Sort each row of ``x`` by value and then by tag, with NaN last. ``x`` is overwritten.
 
     ``tags`` numbers the places in a row from 0, and ``places`` is its inverse. Returns the tags
-    in sorted order and, if there are ties, whether each (flat) entry equals the one before it.
+    in sorted order, and the ties if there are any.
     """
     _prepare(x)
     tag_mask = (1 << (x.shape[1] - 1).bit_length()) - 1
@@ -29,7 +47,7 @@ def sort_tags(x: Floats, tags: Ints, places: Ints) -> tuple[Ints, Bools | None]:
     keys = bits & (_MAGNITUDE ^ tag_mask)
     keys ^= scratch
     keys -= scratch
-    keys |= tags
+    keys |= tags.astype(np.int64) if len(x) > 1 else tags
     keys.sort()
     flat = keys.reshape(-1)
     np.bitwise_xor(flat[1:], flat[:-1], out=scratch.reshape(-1)[1:])
@@ -38,54 +56,55 @@ def sort_tags(x: Floats, tags: Ints, places: Ints) -> tuple[Ints, Bools | None]:
     del scratch
     same[:: x.shape[1]] = False
     keys &= tag_mask
-    if not same.any():
-        return keys, None
-    if np.bitwise_or.reduce(bits, axis=None) & tag_mask:  # else the tags displaced only zeros
-        _resolve_collisions(x, flat, places, same)
-    return keys, same if same.any() else None
+    tied = TieRuns.of(same)
+    if tied is None or _are_true_ties(x, flat, places, same, tied):
+        return keys, tied
+    _part_collisions(x, flat, places, same, tied)
+    return keys, TieRuns.of(same)
 
 
 def _prepare(x: Floats) -> None:
     """Refuse infinity, put it in the place of NaN, and remove offsets that would waste bits."""
     low, high = x.min(axis=1), x.max(axis=1)
-    if not np.isfinite([low, high]).all():
-        infinite = np.isinf(x).any(axis=1)
+    if not (low.min() > -np.inf and high.max() < np.inf):
+        low, high = np.fmin.reduce(x, axis=1), np.fmax.reduce(x, axis=1)
+        infinite = np.isinf(low) | np.isinf(high)
         if infinite.any():
             raise InfiniteValueError(int(infinite.argmax()))
         np.fmin(x, np.inf, out=x)
-        low = x.min(axis=1)
-        high = np.where(x == np.inf, -np.inf, x).max(axis=1) if (low > 0).any() else x.max(axis=1)
     # Subtraction is exact between numbers within a factor of two (Sterbenz's lemma).
-    narrow = (low < high) & ((high / 2 <= low) | (high <= low / 2))
+    narrow = (high / 2 <= low) | (high <= low / 2)
     if narrow.any():
         x -= np.where(narrow, low, 0.0)[:, None]
 
 
-def _resolve_collisions(x: Floats, tags: Ints, places: Ints, same: Bools) -> None:
-    """Reorder, in place, the runs of equal keys whose values differ."""
+def _values_at(x: Floats, tags: Ints, places: Ints, where: Ints) -> Floats:
     width = x.shape[1]
-    starts, lengths = tie_runs(same)
-    if 2 * lengths.sum() > tags.size:
-        colliding = None
-        sources = places.take(tags).reshape(x.shape) + np.arange(0, x.size, width)[:, None]
-        values = x.take(sources.reshape(-1))
-        differs = same[1:-1] & (values[1:] != values[:-1])
-    else:
-        colliding = runs(starts, lengths)
-        values = x.take(places[tags[colliding]] + colliding // width * width)
-        differs = same[colliding[1:]] & (values[1:] != values[:-1])
-    if not differs.any():
-        return
-    firsts = starts if colliding is None else offsets(lengths)
-    mixed = np.unique(firsts.searchsorted(np.flatnonzero(differs), side="right") - 1)
-    where = runs(starts[mixed], lengths[mixed])
-    values = values[runs(firsts[mixed], lengths[mixed])]
-    order = np.lexsort((values, where // width))
+    return x.take(places.take(tags.take(where)) + where // width * width)
+
+
+def _are_true_ties(x: Floats, tags: Ints, places: Ints, same: Bools, tied: TieRuns) -> bool:
+    """Tell whether the values in each run of equal keys are equal."""
+    if 2 * tied.size.sum() < tags.size:
+        where = runs(tied.start, tied.size)
+        values = _values_at(x, tags, places, where)
+        return not (same[where[1:]] & (values[1:] != values[:-1])).any()
+    # Fetching every row would cost half a sort. Instead, a 64-bit checksum of all the values
+    # must match that of the runs' first values, repeated. It ignores the sign, as of −0.0.
+    firsts = np.flatnonzero(~same)
+    bits = _values_at(x, tags, places, firsts[:-1]).view(np.int64)
+    everything = x.reshape(-1).view(np.int64)
+    return bool(np.vecdot(everything, everything) == np.vecdot(bits * np.diff(firsts), bits))
+
+
+def _part_collisions(x: Floats, tags: Ints, places: Ints, same: Bools, tied: TieRuns) -> None:
+    """Reorder, in place, the runs of equal keys whose values differ."""
+    where = runs(tied.start, tied.size)
+    values = _values_at(x, tags, places, where)
+    differs = where[1:][same[where[1:]] & (values[1:] != values[:-1])]
+    mixed = np.unique(tied.start.searchsorted(differs, side="right") - 1)
+    where = runs(tied.start[mixed], tied.size[mixed])
+    values = _values_at(x, tags, places, where)
+    order = np.lexsort((values, where // x.shape[1]))
     tags[where], values = tags[where[order]], values[order]
     same[where[1:]] &= values[1:] == values[:-1]
-
-
-def tie_runs(same: Bools) -> tuple[Ints, Ints]:
-    """Return the flat start and the length of each run of two or more equal entries."""
-    changes = np.flatnonzero(same[1:] != same[:-1])
-    return changes[::2], changes[1::2] - changes[::2] + 1

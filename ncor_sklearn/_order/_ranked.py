@@ -1,5 +1,6 @@
 """What every column needs to know about y, worked out once."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,42 +9,50 @@ import numpy as np
 from .._arrays import Floats, Ints
 from .._input import Target
 
-_CLIP_SDS = 3.5
+_BOUND_SDS = 3.5
+_LARGEST = 1e60  # keeps fourth powers finite
 
 
 @dataclass(frozen=True)
 class RankedTarget:
-    """y in ascending order. Rows are known by their rank from here on."""
+    """y in ascending order. Rows are known by their rank from here on.
+
+    The mean tests see y clipped to ``low`` and ``high``, so that no row has much influence. The
+    bounds are symmetric, so that a change in spread stays no change in the mean. They reach at
+    most √N/2 rows, so that the test is about the mean itself as N grows.
+    """
 
     ranks: Ints  # of each row
     rows: Ints  # of each rank
-    y: Floats  # about its median, in standard deviations; class codes if there are classes
-    class_counts: Ints | None  # only for three classes or more; two are numbers like any others
+    y: Floats  # on the scale where the clipped y has mean 0 and variance 1; or class codes
+    low: float = -math.inf
+    high: float = math.inf
+    class_counts: Ints | None = None  # for three classes or more; two are numbers like any others
 
     @property
     def n_rows(self) -> int:
         return len(self.y)
 
-    @cached_property
-    def bounded(self) -> "BoundedY":
-        return BoundedY.of(self.y)
-
-    # The rest serves sparse columns, whose zeros are summarised by subtraction.
-
-    @cached_property
-    def powers(self) -> tuple[float, ...]:
-        """The sums of y, y², y³ and y⁴."""
-        squares = self.y * self.y
-        return self.y.sum(), squares.sum(), squares @ self.y, squares @ squares
+    def scores(self, y: Floats) -> Floats:
+        """Clip some values of y. The result may be ``y`` itself."""
+        clips = self.y[0] < self.low or self.y[-1] > self.high
+        return y.clip(self.low, self.high) if clips else y
 
     @cached_property
-    def score_fourths(self) -> float:
-        squares = np.square(self.bounded.scores(self.y))
-        return float(squares @ squares)
+    def law(self) -> "Law":
+        return Law.of(self)
+
+    @cached_property
+    def sum_of_squares(self) -> float:
+        """Of y about its mean."""
+        return float(self.y @ self.y - self.y.sum() ** 2 / self.n_rows)
 
     @cached_property
     def running_sums(self) -> Floats:
-        """Before each rank, the sums of y, y², H, H·y and H², where H sums |y − y'| over y'."""
+        """Before each rank, the sums of y, y², H, H·y and H², where H sums |y − y'| over y'.
+
+        They serve sparse columns, whose zeros are summarised by subtraction.
+        """
         y = self.y
         distance = (2 * np.arange(1, len(y) + 1) - len(y)) * y + y.sum() - 2 * np.cumsum(y)
         terms = np.column_stack([y, y * y, distance, distance * y, distance * distance])
@@ -51,63 +60,60 @@ class RankedTarget:
 
 
 @dataclass(frozen=True)
-class BoundedY:
-    """The map from y to the scores of the mean tests, on which no row has much influence.
+class Law:
+    """The shape of the clipped y."""
 
-    The bounds are symmetric, so that a change in spread stays no change in the mean. They
-    reach at most √N/2 rows, so that the test is about the mean itself as N grows.
-    """
-
-    low: float
-    high: float
-    mean: float
-    sd: float
     skew: float
-    step: float  # the typical distance between values, in sds: large for counts and outliers
+    kurtosis: float
+    gini: float  # the mean |y − y'|
+    step: float  # the typical distance between values: large for counts and outliers
     two_valued: bool  # then the spread cannot change unless the mean does
 
     @classmethod
-    def of(cls, y: Floats) -> "BoundedY":
-        reach = int(np.sqrt(len(y)) / 2)
-        ends = np.concatenate([y[: reach + 1], y[-reach - 1 :]])
-        bounded = y.clip(y[reach], y[-reach - 1]) if y[reach] < y[-reach - 1] else y.copy()
-        for _ in range(2):
-            centre = bounded.sum() / len(y)
-            bounded -= centre
-            sd = np.sqrt(bounded @ bounded / len(y))
-            radius = max(_CLIP_SDS * sd, np.sort(np.abs(ends - centre))[-reach - 1])
-            low, high = centre - radius, centre + radius
-            y.clip(low, high, out=bounded)
-        mean = bounded.sum() / len(y)
-        bounded -= mean
-        sd = np.sqrt(bounded @ bounded / len(y))
-        bounded /= sd
-        steps = bounded[1:] - bounded[:-1]
-        step = steps @ steps / (bounded[-1] - bounded[0])
-        two_valued = bool(np.count_nonzero(y[1:] != y[:-1]) == 1)
-        del steps
-        skew = np.square(bounded) @ bounded / len(y)
-        return cls(low, high, mean, sd, skew, step, two_valued)
-
-    def scores(self, y: Floats) -> Floats:
-        """Return the scores, which have mean 0 and variance 1 over all rows."""
-        scores = y.clip(self.low, self.high)
-        scores -= self.mean
-        scores *= 1 / self.sd
-        return scores
+    def of(cls, target: RankedTarget) -> "Law":
+        scores, n = target.scores(target.y), target.n_rows
+        work = np.square(scores)
+        skew, kurtosis = work @ scores / n, work @ work / n
+        steps = np.subtract(scores[1:], scores[:-1], out=work[1:])
+        step = steps @ steps / (scores[-1] - scores[0])
+        del work, steps
+        gini = np.arange(1.0 - n, n, 2) @ scores * 2 / (n * (n - 1))
+        two_valued = target.y[target.y.searchsorted(target.y[0], side="right")] == target.y[-1]
+        return cls(float(skew), float(kurtosis), float(gini), float(step), bool(two_valued))
 
 
 def rank_target(target: Target) -> RankedTarget:
-    """Sort y."""
-    rows = np.argsort(target.values).astype(np.int32)
+    """Sort y, and put it on a scale that no offset, unit or outlier disturbs."""
+    rows = target.values.argsort().astype(np.int32)
     ranks = np.empty_like(rows)
     ranks[rows] = np.arange(len(rows), dtype=np.int32)
-    y = target.values[rows]
+    y, n = target.values[rows], len(rows)
     if target.n_classes > 2:
-        return RankedTarget(ranks, rows, y, np.bincount(y.astype(np.intp)))
-    if y[0] < y[-1]:
-        # A power of two is exact, and an outlier cannot drag the median away from the other rows.
-        np.ldexp(y, -np.frexp(max(-y[0], y[-1]))[1], out=y)
-        y -= y[(len(y) - 1) // 2] / 2 + y[len(y) // 2] / 2
-        y /= np.sqrt(y @ y / len(y) - (y.sum() / len(y)) ** 2)
-    return RankedTarget(ranks, rows, y, None)
+        return RankedTarget(ranks, rows, y, class_counts=np.bincount(y.astype(np.intp)))
+    if y[0] == y[-1]:
+        return RankedTarget(ranks, rows, np.zeros(n))
+    np.ldexp(y, -math.frexp(max(-y[0], y[-1]))[1], out=y)  # a power of two, so exact
+    y -= y[(n - 1) // 2] / 2 + y[n // 2] / 2
+    reach = int(math.sqrt(n) / 2)
+    y /= max(y[-reach - 1] - y[reach], 1e-300) if y[reach] < y[-reach - 1] else y[-1] - y[0]
+    if y[-1] - y[0] > _LARGEST:
+        y.clip(-_LARGEST, _LARGEST, out=y)
+
+    ends = np.concatenate([y[: reach + 1], y[-reach - 1 :]])
+    low, high = (y[reach], y[-reach - 1]) if y[reach] < y[-reach - 1] else (y[0], y[-1])
+    for _ in range(2):
+        mean, sd = _clipped_moments(y, low, high)
+        radius = max(_BOUND_SDS * sd, np.sort(np.abs(ends - mean))[-reach - 1])
+        low, high = mean - radius, mean + radius
+    mean, sd = _clipped_moments(y, low, high)
+    y -= mean
+    y /= sd
+    return RankedTarget(ranks, rows, y, (low - mean) / sd, (high - mean) / sd)
+
+
+def _clipped_moments(y: Floats, low: float, high: float) -> tuple[float, float]:
+    first, last = y.searchsorted((low, high)).tolist()
+    inside, n_above = y[first:last], len(y) - last
+    mean = (inside.sum() + first * low + n_above * high) / len(y)
+    squares = (inside @ inside + first * low**2 + n_above * high**2) / len(y)
+    return mean, math.sqrt(squares - mean**2)

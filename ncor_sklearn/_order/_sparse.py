@@ -1,29 +1,30 @@
 """Sort sparse columns at the cost of their stored values.
 
-The zeros of a column are one tie group. A few places stand in for it, and its summaries are
+The zeros of a column are one tie group. Two places or more stand in for it, and its summaries are
 those of all rows less those of the stored rows.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from .._arrays import Bools, Ints, filled, pad
-from ._blocks import SortedBlock, sort_dense
+from .._arrays import Bools, Floats, Ints, filled, pad
+from ._blocks import SortedBlock
+from ._dense import BLOCK_CELLS, sort_dense
 from ._groups import ClassCounts, Moments, ScoreSums
 from ._keys import InfiniteValueError, sort_tags
 from ._ranked import RankedTarget
 
-_STAND_INS = 6  # enough that no window of four rows sees both ends of the group
-_MAX_DENSITY = 0.25
+_STAND_INS = 2
+_MAX_DENSITY = 0.2
 # If the zeros hold less of y's sum of squares than this, subtraction would lose their digits.
 _MIN_SHARE = 1e-2
 
 
 def sort_sparse(
-    matrix: Any, target: RankedTarget, categorical: bool, block_cells: int
+    matrix: Any, target: RankedTarget, categorical: bool, with_scores: bool
 ) -> Iterator[tuple[Ints, SortedBlock]]:
     """Yield the columns of a CSC array in blocks of similar density, each with its indices."""
     n_rows = target.n_rows
@@ -35,21 +36,25 @@ def sort_sparse(
     if target.class_counts is None:
         column = np.arange(len(stored)).repeat(stored)
         y = target.y[target.ranks[matrix.indices]]
-        rest = target.powers[0] - np.bincount(column, y, len(stored))
-        squares = target.powers[1] - np.bincount(column, y * y, len(stored))
-        dense |= squares - rest**2 / np.maximum(n_rows - stored, 1) < _MIN_SHARE * n_rows
+        total, squares = target.running_sums[-1, :2]
+        total -= np.bincount(column, y, len(stored))
+        squares -= np.bincount(column, y * y, len(stored))
+        left = squares - total**2 / np.maximum(n_rows - stored, 1)
+        dense |= left < _MIN_SHARE * target.sum_of_squares
     width = np.where(dense, n_rows, stored + _STAND_INS)
-    bucket = np.where(dense, -1, np.log2(width).astype(int))
+    bucket = np.where(dense, -1, np.log2(width + 16).astype(int))
     for value in np.unique(bucket):
         members = np.flatnonzero(bucket == value)
-        step = max(1, block_cells // int(width[members].max()))
+        # The zeros' summaries take about a dozen arrays as wide as the stored values.
+        step = max(1, (BLOCK_CELLS if value < 0 else BLOCK_CELLS // 4) // int(width[members].max()))
         for first in range(0, len(members), step):
             indices = members[first : first + step]
             part = matrix[:, indices]
-            if value < 0:
-                yield indices, sort_dense(part.toarray(order="F"), target, categorical)
-            else:
-                yield indices, _sort_stored(part, target, categorical)
+            if value >= 0:
+                yield indices, _sort_stored(part, target, categorical, with_scores)
+                continue
+            for within, block in sort_dense(part.toarray("F"), target, categorical, with_scores):
+                yield indices[within], block
 
 
 @dataclass(frozen=True)
@@ -61,48 +66,44 @@ class _Stored:
     count: Ints
 
 
-def _sort_stored(matrix: Any, target: RankedTarget, categorical: bool) -> SortedBlock:
-    by_rank = type(matrix)((matrix.data, target.ranks[matrix.indices], matrix.indptr), matrix.shape)
+def _sort_stored(
+    matrix: Any, target: RankedTarget, categorical: bool, with_scores: bool
+) -> SortedBlock:
+    ranks = target.ranks[matrix.indices]
+    by_rank = type(matrix)((matrix.data, ranks, matrix.indptr), matrix.shape)
     by_rank.sort_indices()
     count = np.diff(matrix.indptr).astype(np.intp)
     width = int(count.max()) + _STAND_INS
     stored = _Stored(pad(by_rank.indices, count, width), filled(count, width), count)
     places = np.arange(width)
     x = pad(by_rank.data, count, width)
-    order, same = sort_tags(x.copy(), places, places)
+    order, tied = sort_tags(x.copy(), places, places)
     y = target.y[np.take_along_axis(stored.ranks, order, axis=1)]
-    block = SortedBlock.of(target, y, x, same, categorical)
+    block = SortedBlock.of(target, x, categorical, y, tied, with_scores)
+    assert tied is not None
     assert block.ties is not None
-    zeros = np.flatnonzero(order.take(block.ties.start) >= count[block.ties.column])
+    zeros = np.flatnonzero(order.take(tied.start) >= count[block.ties.column])
     block.ties.size[zeros] = target.n_rows - count
     if target.class_counts is not None:
-        block.class_counts = _with_zero_classes(block, zeros, stored)
+        block.summaries[ClassCounts] = _with_zero_classes(block, zeros, stored)
         return block
-    _overwrite(block.moments, zeros, _zero_moments(target, stored))
-    scores = target.bounded.scores(target.y[stored.ranks]) * stored.present
-    sums = ScoreSums.of(scores.reshape(-1), np.arange(0, scores.size, width))
-    rest = ScoreSums(-sums.first, target.n_rows - sums.second, target.score_fourths - sums.fourth)
-    _overwrite(block.score_sums, zeros, rest)
+    y = target.y[stored.ranks] * stored.present
+    of_zeros: list[Any] = [_zero_moments(target, stored, y)]
+    if with_scores:
+        sums = ScoreSums.of(target.scores(y).reshape(-1), np.arange(0, y.size, width))
+        whole = 0, target.n_rows, target.n_rows * target.law.kurtosis
+        of_zeros.append(ScoreSums(*(total - part for total, part in zip(whole, sums, strict=True))))
+    for summary in of_zeros:
+        for of_all, values in zip(block.summaries[type(summary)], summary, strict=True):
+            of_all[zeros] = values
     return block
 
 
-def _overwrite(summary: Any, groups: Ints, values: Any) -> None:
-    for field in fields(summary):
-        getattr(summary, field.name)[groups] = getattr(values, field.name)
-
-
-def _zero_moments(target: RankedTarget, stored: _Stored) -> Moments:
+def _zero_moments(target: RankedTarget, stored: _Stored, y: Floats) -> Moments:
     n_rows, ranks, count = target.n_rows, stored.ranks, stored.count
     size = (n_rows - count).astype(np.float64)
-    y = target.y[ranks] * stored.present
-    y2 = y * y
-    s1, s2, s3, s4 = (
-        total - part.sum(axis=1)
-        for total, part in zip(target.powers, (y, y2, y2 * y, y2 * y2), strict=True)
-    )
-    mean = s1 / size
-    squares = s2 - mean * s1
-    fourths = s4 - mean * (4 * s3 - mean * (6 * s2 - 3 * mean * s1))
+    mean = (target.running_sums[-1, 0] - y.sum(axis=1)) / size
+    squares = target.running_sums[-1, 1] - np.vecdot(y, y) - size * mean**2
     # The extremes are at the first rank from either end that is not stored.
     places = np.arange(ranks.shape[1])
     low = target.y[((ranks == places) & stored.present).sum(axis=1)]
@@ -123,7 +124,7 @@ def _zero_moments(target: RankedTarget, stored: _Stored) -> Moments:
     line_squares = slope * (slope * sum_yy + intercept * sum_y) + intercept * line
     distance_squares = sum_hh - 2 * (slope * sum_hy + intercept * sum_h) + line_squares
     gini = (sum_h - line).sum(axis=1) / (size * (size - 1))
-    return Moments(mean, squares, fourths, low, high, gini, distance_squares.sum(axis=1))
+    return Moments(mean, squares, low, high, gini, distance_squares.sum(axis=1))
 
 
 def _with_zero_classes(block: SortedBlock, zeros: Ints, stored: _Stored) -> ClassCounts:
@@ -134,8 +135,12 @@ def _with_zero_classes(block: SortedBlock, zeros: Ints, stored: _Stored) -> Clas
     in_stored = np.bincount(column * len(totals) + labels, minlength=len(zeros) * len(totals))
     rest = np.tile(totals, len(zeros)) - in_stored
     counts = block.class_counts
-    others = ~np.isin(counts.group, zeros)
-    group = np.append(counts.group[others], zeros.repeat(len(totals)))
-    label = np.append(counts.label[others], np.tile(np.arange(len(totals)), len(zeros)))
-    order = np.argsort(group, kind="stable")
-    return ClassCounts(group[order], label[order], np.append(counts.count[others], rest)[order])
+    n_labels = counts.n_labels.copy()
+    n_labels[zeros] = len(totals)
+    is_zero = np.zeros(len(n_labels), dtype=bool)
+    is_zero[zeros] = True
+    label, rows = np.empty(n_labels.sum(), dtype=np.intp), np.empty(n_labels.sum())
+    old, new = ~counts.of_group(is_zero), ~is_zero.repeat(n_labels)
+    label[new], rows[new] = counts.label[old], counts.rows[old]
+    label[~new], rows[~new] = np.tile(np.arange(len(totals)), len(zeros)), rest
+    return ClassCounts(n_labels, label, rows)

@@ -11,10 +11,10 @@ def class_ncor(block: SortedBlock) -> Floats:
     n_rows, totals, ties = block.target.n_rows, block.target.class_counts, block.ties
     assert totals is not None
     if ties is None:
-        matches = np.count_nonzero(block.y[:, 1:] == block.y[:, :-1], axis=1).astype(np.float64)
+        matches = np.count_nonzero(block.singles[:, 1:] == block.singles[:, :-1], axis=1) * 1.0
     else:
         counts = block.class_counts
-        inside = counts.total(counts.count * (counts.count - 1)) / ties.size
+        inside = counts.total(counts.rows * (counts.rows - 1)) / ties.size
         across = _across_any_edges if block.categorical else _across_edges
         matches = ties.total(inside) + across(block, ties, len(totals))
     chance = np.square(totals / n_rows).sum()
@@ -22,30 +22,30 @@ def class_ncor(block: SortedBlock) -> Floats:
 
 
 def _across_edges(block: SortedBlock, ties: Ties, n_classes: int) -> Floats:
-    counts, width = block.class_counts, block.y.shape[1]
-    assert block.tied is not None
-    # NaN matches nothing, so this counts pairs of untied rows alone.
-    labels = np.where(block.tied.reshape(block.y.shape), np.nan, block.y)
+    counts, n_groups = block.class_counts, len(ties.size)
+    # NaN matches nothing, so it stands for the groups and for what lies beyond a column.
+    width = int(block.n_values.max()) + 1
+    labels, start, _ = block.interleave(
+        np.full(n_groups, np.nan), np.ones(n_groups, np.intp), width
+    )
+    labels[~filled(block.n_values, width)] = np.nan
     matches = np.count_nonzero(labels[:, 1:] == labels[:, :-1], axis=1)
-    share = counts.count / ties.size[counts.group]
-    agreement = np.zeros(len(share))
-    for edge, step in ((ties.start, -1), (ties.start + ties.slots, 0)):
-        neighbour = np.where(edge % width > 0, labels.take(edge + step, mode="clip"), np.nan)
-        agreement += neighbour[counts.group] == counts.label
-    touches = np.zeros(len(ties.size), dtype=bool)
-    touches[ties.touches_next] = True
-    keys = counts.group * n_classes + counts.label
+    share = counts.rows / counts.of_group(ties.size)
+    agreement = 1.0 * (counts.of_group(labels.take(start - 1)) == counts.label)
+    agreement += counts.of_group(labels.take(start + 1)) == counts.label
+    keys = counts.of_group(np.arange(n_groups) * n_classes) + counts.label
     found = keys.searchsorted(keys + n_classes).clip(max=len(keys) - 1)
-    agreement += share[found] * ((keys[found] == keys + n_classes) & touches[counts.group])
+    touches = counts.of_group(np.append(ties.touches_next, False))
+    agreement += share[found] * ((keys[found] == keys + n_classes) & touches)
     return matches + ties.total(counts.total(share * agreement))
 
 
 def _across_any_edges(block: SortedBlock, ties: Ties, n_classes: int) -> Floats:
-    counts, n_columns = block.class_counts, len(block.y)
-    share = counts.count / ties.size[counts.group]
-    singles = block.singles[filled(block.n_singles, block.singles.shape[1])].astype(np.intp)
+    counts, n_columns = block.class_counts, ties.n_columns
+    share = counts.rows / counts.of_group(ties.size)
+    singles = block.flat_singles.astype(np.intp)
     keys = np.append(
-        ties.column[counts.group] * n_classes + counts.label,
+        counts.of_group(ties.column) * n_classes + counts.label,
         np.arange(n_columns).repeat(block.n_singles) * n_classes + singles,
     )
     mass = np.bincount(keys, np.append(share, np.ones(len(singles))), n_columns * n_classes)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from .._arrays import Floats, ratio
+from .._arrays import Floats, clamp, ratio, row_sums
 from .._order import Cells, SortedBlock
 
 _CELLS = np.array([3, 5, 9, 15])
-_MIN_ROWS = np.array([0, 150, 500, 3000])
+_MIN_ROWS = np.array([0, 75, 300, 3000])
 # The squared relative error of a mean |y − y'| is about this, over the number of rows.
 _GINI_NOISE = 0.8
 _MIN_SHARE = 0.02  # of the rows, for a part of the column to count as widest or narrowest
@@ -19,26 +19,29 @@ def effect_sizes(block: SortedBlock, ncor: Floats) -> tuple[Floats, Floats]:
     """
     n_rows = block.target.n_rows
     rows, totals, spread_rows, spreads = _categories(block) if block.categorical else _cells(block)
-    n_parts = np.count_nonzero(rows, axis=1)
-    between = ratio(totals**2, rows).sum(axis=1) - totals.sum(axis=1) ** 2 / n_rows
-    explained = 1 - ratio((1 - between / n_rows) * (n_rows - 1), n_rows - n_parts)
+    n_parts = row_sums(np.sign(rows))
+    between = np.vecdot(totals, ratio(totals, rows)) - row_sums(totals) ** 2 / n_rows
+    within = 1 - between / block.target.sum_of_squares
+    explained = 1 - ratio(within * (n_rows - 1), n_rows - n_parts)
     # nCor sees what is too fine for the parts, but is noisier. Trust it where it is clearly more.
-    finer = ncor - explained > 2 * np.sqrt(block.n_values) / n_rows
-    explained = np.where(finer, ncor, explained).clip(0, 1)
+    finer = ncor - explained > (1 - ncor) * np.sqrt(block.n_values) * (4.5 / n_rows)
+    explained = clamp(np.where(finer, ncor, explained), 0, 1)
     return explained, _spread_ratio(spread_rows, spreads, n_rows)
 
 
 def _cells(block: SortedBlock) -> tuple[Floats, Floats, Floats, Floats]:
     cells, ties = Cells.of(block, _CELLS, _MIN_ROWS), block.ties
-    rows, totals = cells.count(block.padding), cells.of_singles(block.singles)
+    rows, totals = cells.n_singles(), cells.of_singles(block.singles)
     # A difference belongs half to each of its rows, or a mirror image would differ.
     differences = block.single_differences
-    crossing = differences.take(np.append(cells.edges, 0) - 1) / 2
-    spreads = cells.of_singles(differences) - np.diff(crossing).reshape(rows.shape)
-    spread_rows = rows * (block.n_singles >= 16)[:, None]
-    spreads *= spread_rows > 0
+    origin = np.arange(-1, differences.size - 1, differences.shape[1])[:, None]
+    crossing = differences.take(cells.edges + origin) / 2
+    spreads = cells.of_singles(differences) + crossing[:, :-1] - crossing[:, 1:]
     if ties is None:
-        return rows, totals, spread_rows, spreads
+        return rows, totals, rows, spreads
+    # Where they are few, the untied rows are no neighbours.
+    many = (block.n_singles >= np.minimum(16, block.target.n_rows))[:, None]
+    spread_rows, spreads = rows * many, spreads * many
     tied_rows = cells.of_groups(ties.size)
     return (
         rows + tied_rows,
@@ -64,13 +67,13 @@ def _categories(block: SortedBlock) -> tuple[Floats, Floats, Floats, Floats]:
 
 def _spread_ratio(rows: Floats, spreads: Floats, n_rows: int) -> Floats:
     """Shrink the log spreads as far as noise explains them, so that no effect gives about 1."""
-    counted = rows >= np.minimum(_MIN_SHARE * n_rows, 50).clip(4)
-    overall = ratio(spreads.sum(axis=1), rows.sum(axis=1))[:, None]
+    weights = rows * (rows >= min(max(_MIN_SHARE * n_rows, 4), 50))
+    overall = ratio(row_sums(spreads), row_sums(rows))[:, None]
     # A part with no spread at all counts as a thousandth of the typical one.
     logs = np.log(np.maximum(ratio(spreads, rows * overall), 1e-3))
-    weights = rows * counted
-    logs -= ratio(np.vecdot(weights, logs), weights.sum(axis=1))[:, None]
-    noise = _GINI_NOISE * (counted.sum(axis=1) - 1)
-    signal = ratio(np.maximum(np.vecdot(weights, logs**2) - noise, 0), weights.sum(axis=1))
-    logs *= ratio(weights * signal[:, None], weights * signal[:, None] + _GINI_NOISE)
+    inverse = ratio(1.0, row_sums(weights))
+    logs -= (np.vecdot(weights, logs) * inverse)[:, None]
+    noise = _GINI_NOISE * (row_sums(np.sign(weights)) - 1)
+    weights *= (np.maximum(np.vecdot(weights, logs * logs) - noise, 0) * inverse)[:, None]
+    logs *= weights / (weights + _GINI_NOISE)
     return np.exp(logs.max(axis=1) - logs.min(axis=1))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr, ndtri
 
-from .._arrays import Floats, ratio
+from .._arrays import Floats, clamp, ratio, row_sums
 
 # Below this share of the mean square, a variance is rounding error.
 _NO_VARIANCE = 1e-13
@@ -34,21 +34,20 @@ def ncor_abs_diff(differences: Floats, n_rows: int, extra: Extra = _NO_TIES) -> 
 
 def threshold(alpha: float, n_rows: int) -> float:
     """Equation 13: the value that either statistic must exceed."""
-    return float(np.tanh(-ndtri(alpha) / np.sqrt(n_rows - 6)))
+    return float(np.tanh(-ndtri(alpha) / (n_rows - 6) ** 0.5))
 
 
 def paper_log_pvalues(statistic: Floats, n_rows: int) -> Floats:
     """Equation 13, solved for alpha."""
     below_one = 1 - 2.0**-53
-    return log_ndtr(-np.arctanh(statistic.clip(-below_one, below_one)) * np.sqrt(n_rows - 6))
+    return log_ndtr(-np.arctanh(clamp(statistic, -below_one, below_one)) * (n_rows - 6) ** 0.5)
 
 
 def _lagged_correlation(values: Floats, lag: int, n_pairs: int, extra: Extra) -> Floats:
     # A and B share all but their ends. Adding those on, and not taking them off a total,
     # keeps an outlier at one end from swamping the other sequence.
-    shared = values[:, lag:-lag]
-    ends = np.stack([values[:, :lag], values[:, -lag:]])
-    totals = ends.sum(axis=2) + (shared.sum(axis=1) + extra.total)
+    shared, ends = values[:, lag:-lag], np.array([values[:, :lag], values[:, -lag:]])
+    totals = row_sums(ends) + (row_sums(shared) + extra.total)
     squares = np.vecdot(ends, ends) + (np.vecdot(shared, shared) + extra.squares)
     products = np.vecdot(values[:, :-lag], values[:, lag:]) + extra.products
     return correlation(totals, squares, products, n_pairs)
@@ -58,4 +57,4 @@ def correlation(totals: Floats, squares: Floats, products: Floats, n_pairs: int)
     """Pearson's correlation from sums, given for A and B in two rows. It is 0 for a constant."""
     variances = squares - totals * totals / n_pairs
     sds = np.sqrt(variances * (variances > _NO_VARIANCE * squares))
-    return ratio(products - totals[0] * totals[1] / n_pairs, sds[0] * sds[1]).clip(-1, 1)
+    return clamp(ratio(products - totals[0] * totals[1] / n_pairs, sds[0] * sds[1]), -1, 1)

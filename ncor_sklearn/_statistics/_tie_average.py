@@ -14,12 +14,15 @@ from .._arrays import Floats, Ints, filled, neighbour_differences, pad, ratio
 from .._order import SortedBlock, Ties
 from ._paper import Extra, correlation, ncor, ncor_abs_diff
 
+HID = 0.75
+_WINDOW = 4  # rows, in a product A·B
+
 
 def both_statistics(block: SortedBlock) -> tuple[Floats, Floats]:
     """Return nCor and nCor_|Δ| for each column of a block."""
     n_rows = block.target.n_rows
     if block.ties is None:
-        return ncor(block.y, n_rows), ncor_abs_diff(block.single_differences, n_rows)
+        return ncor(block.singles, n_rows), ncor_abs_diff(block.single_differences, n_rows)
     if block.categorical:
         return _over_group_orders(block, block.ties)
     return _over_tie_orders(block, block.ties)
@@ -48,38 +51,54 @@ class _Sketch:
         low, high = (typical - below) * scale, (typical - above) * scale
         return cls(points, weights, inner_spread, np.stack([low, -low - high, high]))
 
-    def distances_to(self, other: Ints, own: Ints) -> Floats:
-        """Return the expected |y − y'| from each point of some groups to a row of others."""
-        points = self.points.take(own, axis=1)
-        distances = np.abs(points[:, None] - self.points.take(other, axis=1))
-        hidden = (self.inner_spread[own] + self.inner_spread[other]) / 2
+    def distances_between_neighbours(self) -> tuple[Floats, Floats]:
+        """Return the expected |y − y'| from each point to a row of the next group, and back."""
+        distances = self.points[:, None, :-1] - self.points[:, 1:]
+        hidden = (self.inner_spread[:-1] + self.inner_spread[1:]) / 2
         distances[1, 1] = np.sqrt(distances[1, 1] ** 2 + hidden**2)
-        return np.einsum("abg,bg->ag", distances, self.weights.take(other, axis=1))
+        np.abs(distances, out=distances)
+        return (
+            np.einsum("abg,bg->ag", distances, self.weights[:, 1:]),
+            np.einsum("abg,ag->bg", distances, self.weights[:, :-1]),
+        )
 
     def expected(self, distances: Floats) -> Floats:
         return np.einsum("ag,ag->g", distances, self.weights)
 
     def dependence(self, left: Floats, right: Floats, block: SortedBlock, ties: Ties) -> Floats:
         """Return what sharing a group adds to the expected sum of A·B, beyond E[A]·E[B]."""
-        inside = -(ties.size - 3) * block.moments.gini_variance(ties.size)
+        inside = -(ties.size - 3) * block.gini_variance
         one_edge = np.einsum("ag,ag->g", self.leave_out, left + right)
         both_edges = (left[2] - left[0]) * (right[2] - right[0]) * (ties.size == 2) / -4
         return inside + one_edge + both_edges
 
 
+def _shortened(block: SortedBlock, ties: Ties) -> tuple[Ints, int]:
+    """Return how many places each group takes in columns of one width, and that width.
+
+    No window sees both ends of a longer group, so its inner places are all alike and can be
+    counted instead. One such group in each column takes up the slack.
+    """
+    slots = np.minimum(ties.size, _WINDOW).astype(np.intp)
+    lengths = block.n_singles + ties.total(slots).astype(np.intp)
+    long = np.flatnonzero(slots == _WINDOW)
+    taker = np.full(ties.n_columns, -1)
+    taker[ties.column[long]] = long
+    width = int(lengths.max())
+    slots[taker[taker >= 0]] += width - lengths[taker >= 0]
+    return slots, width
+
+
 def _over_tie_orders(block: SortedBlock, ties: Ties) -> tuple[Floats, Floats]:
-    n_rows, width = block.target.n_rows, block.y.shape[1]
-    size, moments = ties.size, block.moments
+    n_rows, size, moments = block.target.n_rows, ties.size, block.moments
     mean, gini = moments.mean, moments.gini
-    unplaced = size - ties.slots
-    last = ties.start + ties.slots - 1
-    has_left, has_right = ties.start % width > 0, last % width < width - 1
+    slots, width = _shortened(block, ties)
+    y, start, tied = block.interleave(mean, slots, width)
+    unplaced, last, origin = size - slots, start + slots - 1, ties.column * width
+    has_left, has_right = start > origin, last < origin + (width - 1)
     # A and B each lack one end of the column.
     variance = moments.squares / size
     kept_squares = moments.squares - variance * (2.0 - has_left - has_right) / 2
-
-    y = block.y.copy()
-    y.reshape(-1)[block.tied] = mean.repeat(ties.slots)
     extra = Extra(
         ties.total(unplaced * mean),
         ties.total(unplaced * mean**2 + kept_squares),
@@ -88,11 +107,12 @@ def _over_tie_orders(block: SortedBlock, ties: Ties) -> tuple[Floats, Floats]:
     mean_statistic = ncor(y, n_rows, extra)
 
     sketch = _Sketch.of(block, ties)
-    left = np.abs(sketch.points - y.take(ties.start - 1, mode="clip"))
+    left = np.abs(sketch.points - y.take(start - 1, mode="clip"))
     right = np.abs(sketch.points - y.take(last + 1, mode="clip"))
-    before = ties.touches_next
-    right[:, before] = sketch.distances_to(before + 1, before)
-    left[:, before + 1] = sketch.distances_to(before, before + 1)
+    touches = ties.touches_next
+    to_next, to_previous = sketch.distances_between_neighbours()
+    right[:, :-1] = np.where(touches, to_next, right[:, :-1])
+    left[:, 1:] = np.where(touches, to_previous, left[:, 1:])
     left *= has_left
     right *= has_right
 
@@ -101,8 +121,8 @@ def _over_tie_orders(block: SortedBlock, ties: Ties) -> tuple[Floats, Floats]:
     squares = np.vecdot(differences, differences)
     squares += ties.total(2 * moments.squares + variance * (1.0 * has_left + has_right))
     flat = differences.reshape(-1)
-    flat[block.tied] = gini.repeat(ties.slots)
-    flat[ties.start - 1] = sketch.expected(left)
+    flat[tied] = gini.repeat(slots)
+    flat[start - 1] = sketch.expected(left)
     flat[last] = sketch.expected(right)
     lost_squares = squares - np.vecdot(differences, differences) - ties.total(unplaced * gini**2)
     extra = Extra(
@@ -165,7 +185,7 @@ def _distances_to_any_other(
     """Return the expected |y − y'| to a row of a random other group: of each point, of singles."""
     n_points = 3 * (block.n_values - block.n_singles)
     width = int(n_points.max())
-    is_single = filled(block.n_singles, block.singles.shape[1])
+    is_single = block.present
     points = np.hstack([pad(sketch.points.T.ravel(), n_points, width), block.singles])
     weights = np.hstack([pad(sketch.weights.T.ravel(), n_points, width), is_single])
     order = np.argsort(points, axis=1) + np.arange(0, points.size, points.shape[1])[:, None]
@@ -177,8 +197,8 @@ def _distances_to_any_other(
     own = np.einsum("abg,bg->ag", np.abs(sketch.points[:, None] - sketch.points), sketch.weights)
     of_points = sums[:, :width][filled(n_points, width)].reshape(-1, 3).T
     outward = ratio(of_points - own, n_others[ties.column])
-    # Two middle points hide what their rows would add.
-    middle = sketch.weights[1]
-    hidden = ratio(ties.total(middle * sketch.inner_spread), block.n_values)[ties.column]
-    outward[1] = np.maximum(outward[1], (hidden + sketch.inner_spread) / 2)
+    # A middle point hides the spread of its rows, which adds to every distance to it or from it.
+    hidden = ratio(ties.total(sketch.weights[1] * sketch.inner_spread), block.n_values)
+    hidden = (hidden[ties.column] + sketch.inner_spread) / 2
+    outward[1] = np.sqrt(outward[1] ** 2 + HID * hidden**2)
     return outward, ratio(sums[:, width:] * is_single, n_others[:, None])
