@@ -1,6 +1,7 @@
 """Run a function on consecutive chunks of columns: here, on threads, or where Dask keeps them."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -27,7 +28,9 @@ def map_chunks(
     """Yield each chunk's number of columns and ``function(chunk, shared)``, in order."""
     if columns.is_lazy:
         return _on_dask(function, columns, shared)
-    n_workers = 1 if n_jobs == 1 else effective_n_jobs(n_jobs)
+    if columns.n_rows * columns.n_columns <= _CHUNK_CELLS // 8:
+        return iter([(columns.n_columns, function(columns, shared))])
+    n_workers = effective_n_jobs(n_jobs)
     spans = _spans(columns, _CHUNK_CELLS, n_workers)
     chunks = (columns.part(*span) for span in spans)
     if n_workers == 1 or len(spans) == 1:
@@ -38,7 +41,7 @@ def map_chunks(
 
 
 def _spans(columns: Columns, cells: int, n_workers: int) -> list[tuple[int, int]]:
-    """Cut the columns into runs of about equal work, if possible two or more for each worker."""
+    """Cut the columns into runs of about equal work, if possible equally many for each worker."""
     n_columns = columns.n_columns
     if columns.is_sparse:
         # A column's tests cost about as much as a few dozen stored values.
@@ -47,12 +50,11 @@ def _spans(columns: Columns, cells: int, n_workers: int) -> list[tuple[int, int]
     else:
         work = np.arange(n_columns + 1) * columns.n_rows
     n_chunks = -(-int(work[-1]) // cells)
-    if n_workers > 1 and work[-1] > cells // 8:
-        n_chunks = -(-n_chunks // n_workers) * n_workers
+    n_chunks = -(-n_chunks // n_workers) * n_workers
     if n_chunks <= 1:
         return [(0, n_columns)]
     edges = np.unique(work.searchsorted(np.linspace(0, work[-1], n_chunks + 1))).tolist()
-    return list(zip(edges, edges[1:], strict=False))
+    return list(pairwise(edges))
 
 
 def _on_dask(

@@ -120,4 +120,4 @@ def _cell_scores(cells: Cells, kernel: _Kernel, labels: Ints) -> CellScores:
     table = table.reshape(*cells.shape, n_classes)
     rows = table.sum(axis=2)
     total = (table - rows[..., None] * kernel.shares) * np.sqrt(kernel.weights)
-    return CellScores(total.swapaxes(1, 2), rows, table @ kernel.norms, rows)
+    return CellScores(np.moveaxis(total, 2, 0), rows, table @ kernel.norms, rows)

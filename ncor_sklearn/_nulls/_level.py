@@ -145,7 +145,9 @@ def _mark_climbs(mask: Bools, y: Floats, count: Ints, climb: _Climb) -> None:
         return
     steps = flat[lag:] - flat[:-lag]
     signs = (steps > NO_SPREAD).view(np.int8) - (steps < -NO_SPREAD).view(np.int8)
-    starts = np.flatnonzero(np.abs(_sliding_sum(signs, window)) >= margin)
+    starts = (np.abs(_sliding_sum(signs, window)) >= margin).nonzero()[0]
+    if not len(starts):
+        return
     column, place = np.divmod(starts, y.shape[1])
     starts = starts[place + span <= count[column]]
     # A window adds only the rows before the next one starts.

@@ -4,22 +4,26 @@ The first K cosines over a column's cells span the curves that change over about
 rows, so their summed squares are nCor's products taken over neighbourhoods of that width.
 """
 
+from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.fft import dct
 
-from .._arrays import Bools, Floats, Ints, ratio, row_sums
+from .._arrays import Floats, Ints, clamp, ratio, row_sums
 from .._order import Cells, SortedBlock
 from ._tails import Form, combine_dependent, weakest
 
-# Odd, with small factors for the transform. Cells have three rows or more, and number about 2√N.
+# Odd, with small factors for the transform. Cells have three rows or more.
 _LADDER = np.array([3, 5, 9, 15, 21, 35, 75, 135, 275, 525, 1125])
-_MIN_ROWS = np.array([0, 15, 27, 45, 100, 250, 900, 3000, 20_000, 100_000, 500_000])
-_TERMS = np.array([1, 2, 3, 5, 9, 17, 35, 65, 129, 257, 513])
+_MIN_ROWS = np.array([0, 15, 27, 45, 100, 250, 900, 12_000, 40_000, 200_000, 1_000_000])
+_TERMS = np.array([1, 2, 3, 5, 9, 17, 36, 65, 129, 257, 513])
 # Broad trends are the commonest, and the one cosine must keep up with a test for a line.
-WEIGHTS = np.array([3.5, 1.3, 1, 1, 1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.5])
-ADJACENT_WEIGHT = 1.0
+_WEIGHTS = np.array([3.5, 1.3, 1, 1, 1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.5])
+_ADJACENT_WEIGHT = 1.0
+# The first cosine is antisymmetric, which cancels most of the scores' skew.
+_LUMPS = np.where(_TERMS == 1, 1.0, 4.0)
 
 
 def scale_cells(block: SortedBlock) -> Cells:
@@ -33,7 +37,7 @@ def scale_cells(block: SortedBlock) -> Cells:
 class CellScores(NamedTuple):
     """Sums over each cell of scores with mean 0, weighted by precision."""
 
-    total: Floats  # (k, n_cells), or (k, n_classes, n_cells)
+    total: Floats  # (k, n_cells), or (n_classes, k, n_cells)
     precision: Floats  # the variance of `total` under the null
     squares: Floats  # the same variance, as the cell's own rows show it
     rows: Floats  # independent rows
@@ -43,103 +47,110 @@ class ScoreLaw(NamedTuple):
     """What the null needs to know of the scores."""
 
     squared_skew: Floats | float
-    trace: float = 1.0  # for vector scores, scaled so that the trace of Σ² is 1: that of Σ
-    cubic_trace: float = 1.0  # and that of Σ³
+    cubic_trace: float = 1.0  # of Σ³, for vector scores scaled so that the trace of Σ² is 1
     unequal_spread: bool = False  # whether the null allows it
     inflation: float = 0.0  # how much a real effect raises the estimated variance
 
 
 def over_all_widths(cells: CellScores, law: ScoreLaw, adjacent: Floats) -> Floats:
     """Merge the tests of every width with ``adjacent``, the test of neighbouring rows."""
-    occupied = cells.precision > 0
-    n_cells = np.count_nonzero(occupied, axis=1)
+    n_cells = row_sums(np.sign(cells.precision)).astype(np.intp)
     n_widths = int(_TERMS.searchsorted((n_cells.max() - 1) // 2, side="right"))
     if not n_widths:
         return adjacent
-    total = cells.total.reshape(len(occupied), -1, occupied.shape[1])
-    usable = 2 * _TERMS[:n_widths] < n_cells[:, None]
-    spectra = _spectra(total, cells, occupied, n_cells, int(_TERMS[n_widths - 1]))
-    log_pvalues = _test_widths(spectra, cells, law, n_cells, _TERMS[:n_widths])
-    weights = WEIGHTS[:n_widths] * usable
+    widths = _widths(n_widths)
+    log_pvalues, weights = np.empty((2, len(adjacent), n_widths + 1))
+    log_pvalues[:, :-1], log_pvalues[:, -1] = _test_widths(cells, law, n_cells, widths), adjacent
+    weights[:, :-1] = _WEIGHTS[:n_widths] * (2 * widths.terms < n_cells[:, None])
     # With few cells, the test of the groups is the one that covers the fine widths.
-    adjacent_weight = ADJACENT_WEIGHT + np.maximum(WEIGHTS[:5].sum() - weights.sum(axis=1), 0)
-    weights = np.column_stack([weights, adjacent_weight])
-    weights /= weights.sum(axis=1, keepdims=True)
-    combined = combine_dependent(np.column_stack([log_pvalues, adjacent]), weights)
-    return np.where(usable[:, 0], combined, adjacent)
+    in_widths = row_sums(weights[:, :-1])
+    weights[:, -1] = _ADJACENT_WEIGHT + np.maximum(_WEIGHTS[:5].sum() - in_widths, 0)
+    weights /= row_sums(weights)[:, None]
+    return np.where(in_widths > 0, combine_dependent(log_pvalues, weights), adjacent)
 
 
-def _spectra(total: Floats, cells: CellScores, occupied: Bools, n_cells: Ints, top: int) -> Floats:
+@dataclass(frozen=True)
+class _Widths:
+    """Matrices that take a spectrum to one number for each width."""
+
+    terms: Ints
+    up_to: Floats  # adds the constant and the first K cosines
+    diagonal: (
+        Floats  # adds their squares: each is a constant plus the cosine of twice the frequency
+    )
+    taper: Floats  # weights the frequencies up to 2K, without the constant
+
+
+@cache
+def _widths(n_widths: int) -> _Widths:
+    terms = _TERMS[:n_widths]
+    frequency = np.arange(2 * terms[-1] + 1)[:, None]
+    diagonal = np.sqrt(0.5) * ((frequency % 2 == 0) & (frequency <= 2 * terms))
+    taper = np.maximum(1 - frequency / (2 * terms), 0)
+    diagonal[0], taper[0] = terms + 1, 0
+    return _Widths(terms, 1.0 * (frequency[: terms[-1] + 1] <= terms), diagonal, taper)
+
+
+def _spectra(cells: CellScores, n_cells: Ints, length: int) -> Floats:
     """Transform, over each column's occupied cells, four kinds of series.
 
     They are the variance level, the root share, their product, and the standardised sums.
     """
-    scale = ratio(1.0, np.sqrt(cells.precision))
-    level = cells.squares * scale**2
-    root_share = np.sqrt(ratio(cells.precision, row_sums(cells.precision)[:, None]))
-    series = np.concatenate(
-        [np.stack([level, root_share, level * root_share]), total.swapaxes(0, 1) * scale]
-    )
-    if occupied.all():
-        return dct(series, norm="ortho", overwrite_x=True)[..., : 2 * top + 1]
-    spectra = np.zeros((*series.shape[:2], 2 * top + 1))
-    flat = series.reshape(len(series), -1)
-    places = np.arange(occupied.size).reshape(occupied.shape)
-    for count in np.unique(n_cells[n_cells > 2]):
-        members = n_cells == count
-        part = flat.take(places[members][occupied[members]], axis=1)
-        part = dct(part.reshape(len(series), -1, count), norm="ortho", overwrite_x=True)
-        spectra[:, members, :count] = part[..., : 2 * top + 1]
+    shape = cells.precision.shape
+    totals = cells.total.reshape(-1, *shape)
+    series = np.empty((3 + len(totals), *shape))
+    root = np.sqrt(cells.precision)
+    scale = ratio(1.0, root)
+    np.multiply(cells.squares, scale * scale, out=series[0])
+    np.multiply(root, ratio(1.0, np.sqrt(row_sums(cells.precision)))[:, None], out=series[1])
+    np.multiply(series[0], series[1], out=series[2])
+    np.multiply(totals, scale, out=series[3:])
+    if n_cells.min() == shape[1]:
+        return dct(series, norm="ortho", overwrite_x=True)[..., :length]
+    # Columns with equally many occupied cells are transformed together.
+    order = n_cells.argsort()
+    places = np.arange(root.size).reshape(shape)[order][root[order] > 0]
+    packed = series.reshape(len(series), -1).take(places, axis=1)
+    spectra = np.zeros((len(series), shape[0], length))
+    first = start = 0
+    for count, n_columns in enumerate(np.bincount(n_cells).tolist()):
+        if count > 2 and n_columns:
+            part = packed[:, start : start + count * n_columns].reshape(-1, n_columns, count)
+            members = order[first : first + n_columns]
+            spectra[:, members, :count] = dct(part, norm="ortho")[..., :length]
+        first, start = first + n_columns, start + count * n_columns
     return spectra
 
 
-def _test_widths(
-    spectra: Floats, cells: CellScores, law: ScoreLaw, n_cells: Ints, terms: Ints
-) -> Floats:
-    top = terms[-1] + 1
-    level, share, level_share = spectra[0], spectra[1, :, :top], spectra[2, :, :top]
-    count = np.maximum(n_cells, 1)[:, None]
-
-    included = 1.0 * (np.arange(top)[:, None] <= terms)
-
-    def up_to_each(values: Floats) -> Floats:
-        return values @ included
-
-    power = up_to_each(np.square(spectra[3:, :, :top]).sum(axis=0))
+def _test_widths(cells: CellScores, law: ScoreLaw, n_cells: Ints, widths: _Widths) -> Floats:
+    terms = widths.terms
+    spectra = _spectra(cells, n_cells, len(widths.diagonal))
+    level, low = spectra[0], spectra[1:, :, : len(widths.up_to)]
+    count = np.maximum(n_cells, 1.0)[:, None]
     # Centring removes one direction, which lies almost wholly among the first terms.
-    removed = up_to_each(share**2)
-    freedom = terms + 1 - removed
-    # A squared cosine is a constant plus the cosine of twice the frequency.
-    diagonal = level[:, :1] + level[:, : 2 * top : 2] * np.sqrt(0.5)
-    diagonal[:, 0] = level[:, 0]
+    removed = np.square(low[0]) @ widths.up_to
     mean_level = ratio(row_sums(cells.squares), row_sums(cells.precision))[:, None]
-    expected = up_to_each(diagonal / np.sqrt(count) - 2 * share * level_share)
+    expected = level @ widths.diagonal / np.sqrt(count) - 2 * (low[0] * low[1]) @ widths.up_to
     expected += mean_level * removed
-    excess = power - expected
+    excess = np.einsum("ckj,ckj->kj", low[2:], low[2:]) @ widths.up_to - expected
 
     # The sum over rows of squared leverage: the diagonal, which the form leaves out.
-    leverage = terms * (terms + 0.5) * row_sums(ratio(1.0, cells.rows))[:, None] / count**2
+    leverage = terms * (terms + 0.5) * (row_sums(ratio(1.0, cells.rows))[:, None] / count**2)
     leverage = np.minimum(leverage, terms / 2)
-    variance = 2 * (terms + (1 - removed) ** 2 - leverage)
-    third = (
-        8 * law.cubic_trace * (terms + (1 - removed) ** 2 * (1 - removed) - 2 * leverage).clip(0)
-    )
-    lumps = 4 * np.reshape(law.squared_skew, (-1, 1)) * leverage * np.where(terms == 1, LUMP1, 1)
+    left = 1 - removed
+    half_variance = terms + left * left - leverage
+    third = 8 * law.cubic_trace * (terms + left * left * left - 2 * leverage)
+    lumps = np.reshape(law.squared_skew, (-1, 1)) * leverage * _LUMPS[: len(terms)]
     if law.inflation:
-        n_rows = np.maximum(row_sums(cells.rows)[:, None], 1)
-        excess = excess / (1 - law.inflation * excess / n_rows).clip(0.25, 1)
-    alike = Form(excess, variance, third, lumps)
+        n_rows = np.maximum(row_sums(cells.rows), 1)[:, None]
+        excess /= clamp(1 - law.inflation * excess / n_rows, 0.25, 1)
+    alike = Form(excess, 2 * half_variance, third, lumps)
     if not law.unequal_spread:
         return alike.log_pvalue()
 
     # Loud rows that lie together make the terms dependent, which leaves fewer degrees of freedom.
-    lag = np.arange(1, level.shape[1])
-    taper = np.maximum(1 - lag[:, None] / (2.0 * terms), 0)
-    unevenness = 1 + ratio(level[:, 1:] ** 2 @ taper, level[:, :1] ** 2)
-    effective = np.maximum(variance / 2 / unevenness, 1)
-    own_variance = 2 * (expected * variance / 2 / freedom) ** 2 / effective
-    own = Form(excess, own_variance, own_variance * np.sqrt(8 * own_variance / effective))
-    return weakest(alike, own)
-
-
-LUMP1 = 0.25
+    power = np.square(level)
+    freedom = np.maximum(half_variance / (1 + ratio(power @ widths.taper, power[:, :1])), 1)
+    scale = np.maximum(expected, 0) * half_variance / ((terms + left) * freedom)
+    variance = 2 * freedom * scale * scale
+    return weakest(alike, Form(excess, variance, 4 * variance * scale))

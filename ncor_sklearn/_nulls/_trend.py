@@ -1,16 +1,17 @@
 """A rough, robust picture of the mean of y along each column."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from .._arrays import Floats, Ints, ratio
 
-ROWS_PER_KNOT = 7
-KNOTS = 1.5
-NOISE = 1.4
-PER = 2
-_RESOLUTIONS = (3, 7, 15, 31, 63, 189, 567)
+_KNOT_ROWS = np.arange(7)  # a knot is the median of this many neighbours
+_KNOTS_PER_ROOT_ROW = 1.5
+_RESOLUTIONS = np.array([3, 7, 15, 31, 63, 127])
+# A step between cell means counts only beyond this many times what noise gives on average.
+_BEYOND_NOISE = 1.4
 
 
 @dataclass(frozen=True)
@@ -24,51 +25,67 @@ class Curve:
     def residuals(self) -> Floats:
         """Take off the broken line through local medians, which outliers and steps barely bend."""
         count, (n_columns, width) = self.count[:, None], self.x.shape
-        reach = ROWS_PER_KNOT // 2
-        # An even number of knots, placed from both ends alike, so that a mirror image gets the same.
-        n_knots = np.minimum(count / ROWS_PER_KNOT, KNOTS * np.sqrt(count)) // 2 * 2
-        share = np.minimum(np.arange(max(n_knots.max(), 2)) / np.maximum(n_knots - 1, 1), 1)
-        centres = np.rint(share * np.maximum(count - 1 - 2 * reach, 0))
-        first = np.arange(0, self.x.size, width)[:, None]
-        near = (first + centres.astype(np.intp))[..., None] + np.arange(2 * reach + 1)
-        knot_x = self.x.take(near[..., reach], mode="clip")
-        knot_y = np.sort(self.y.take(near, mode="clip"))[..., reach]
-        slopes = ratio(np.diff(knot_y), np.diff(knot_x)) * (n_knots >= 2)
+        size, middle = len(_KNOT_ROWS), len(_KNOT_ROWS) // 2
+        # An even number of knots, placed from both ends alike, so a mirror image gets the same.
+        n_knots = np.minimum(count / size, _KNOTS_PER_ROOT_ROW * np.sqrt(count)) // 2 * 2
+        along = np.minimum(np.arange(max(n_knots.max(), 2)) / np.maximum(n_knots - 1, 1), 1)
+        starts = np.rint(along * np.maximum(count - size, 0)).astype(np.intp)
+        near = starts + np.arange(0, self.x.size, width)[:, None]
+        knot_x = self.x.take(near + middle, mode="clip")
+        knot_y = self.y.take(near[..., None] + _KNOT_ROWS, mode="clip")
+        knot_y.sort()
+        knot_y = knot_y[..., middle]
+        slopes = ratio(_steps(knot_y) * (n_knots > 0), _steps(knot_x))
         # The outer pieces run on to the ends.
-        edges = np.where(share < 1, centres.astype(np.intp) + reach, width)
+        edges = np.where(along < 1, starts + middle, width)
         edges[:, 0] = 0
-        lengths = np.diff(np.minimum(edges, width)[:, :-1], append=width).ravel()
+        lengths = _steps(edges).ravel()
 
-        def spread_out(of_piece: Floats) -> Floats:
-            return of_piece.ravel().repeat(lengths).reshape(n_columns, width)
+        def along_pieces(values: Floats) -> Floats:
+            return values.ravel().repeat(lengths).reshape(n_columns, width)
 
-        trend = self.x - spread_out(knot_x[:, :-1])
-        trend *= spread_out(slopes)
-        trend += spread_out(knot_y[:, :-1])
+        trend = self.x - along_pieces(knot_x[:, :-1])
+        trend *= along_pieces(slopes)
+        trend += along_pieces(knot_y[:, :-1])
         return np.subtract(self.y, trend, out=trend)
 
     def typical_slope(self, noise: Floats) -> Floats:
         """Return the upper third's slope between cell means, at the resolution that is steepest.
 
-        ``noise`` is the mean difference of y between rows at the same x.
+        ``noise`` is the mean difference of y between rows at the same x. This overwrites ``y``.
         """
-        x, count = self.x, self.count
-        steepest = np.zeros(len(x))
-        first = np.arange(0, x.size, x.shape[1])[:, None]
-        for n_cells in _RESOLUTIONS:
-            usable = count >= PER * n_cells
-            if not usable.any():
-                break
-            edges = np.rint(np.arange(n_cells + 1) * (count[:, None] / n_cells)).astype(np.intp)
-            sizes = np.maximum(np.diff(edges), 1)
-            starts = (first + edges).ravel()
-            starts = starts[starts < x.size]
-            x_sums, y_sums = (
-                np.resize(np.add.reduceat(values.reshape(-1), starts), edges.shape)[:, :-1]
-                for values in (x, self.y)
-            )
-            by_chance = NOISE * noise * np.sqrt(ratio(n_cells, count))
-            rise = np.maximum(np.abs(np.diff(y_sums / sizes)) - by_chance[:, None], 0)
-            slopes = np.sort(ratio(rise, np.diff(x_sums / sizes)))
-            steepest = np.maximum(steepest, slopes[:, 2 * (n_cells - 1) // 3] * usable)
-        return steepest
+        count = self.count[:, None, None]
+        n_cells, along, upper_third = _cuts(
+            max(int(_RESOLUTIONS.searchsorted(count.max() // 2 + 1)), 1)
+        )
+        edges = np.rint(along * count).astype(np.intp)
+        sizes = _steps(edges)
+        origin = np.arange(0, self.x.size, self.x.shape[1])[:, None, None]
+        sums = self.y.cumsum(axis=1, out=self.y).take(edges + (origin - 1))
+        sums[..., 0] = 0
+        rise = np.abs(_steps(_steps(sums) / np.maximum(sizes, 1)))
+        rise -= _BEYOND_NOISE * noise[:, None, None] * np.sqrt(n_cells / count)
+        twice_middle = edges[..., 1:] + edges[..., :-1] + 2 * origin
+        twice_x = self.x.take((twice_middle - 1) >> 1) + self.x.take(twice_middle >> 1, mode="clip")
+        slopes = ratio(
+            np.maximum(rise, 0), _steps(twice_x) * (sizes[..., 1:] * (count >= 2 * n_cells) > 0)
+        )
+        slopes.sort()
+        return 2 * slopes.reshape(len(noise), -1).take(upper_third, axis=1).max(axis=1)
+
+
+@cache
+def _cuts(n_resolutions: int) -> tuple[Ints, Floats, Ints]:
+    """Return the numbers of cells, their edges from 0 to 1, and the upper thirds' flat ranks."""
+    n_cells = _RESOLUTIONS[:n_resolutions]
+    most = n_cells[-1]
+    along = np.minimum(np.arange(most + 1) / n_cells[:, None], 1)
+    return (
+        n_cells[:, None],
+        along,
+        np.arange(1, n_resolutions + 1) * (most - 1) - (n_cells + 1) // 3,
+    )
+
+
+def _steps(values: Floats | Ints) -> Floats:
+    return values[..., 1:] - values[..., :-1]  # type: ignore[return-value]

@@ -1,9 +1,9 @@
 """The statistics averaged over every order of the tied rows, with no randomness.
 
 Each sum in equation 12 is replaced by its expectation. Inside a group that is exact. For the
-difference across the edge of a group, the group is reduced to three points: its lowest row, its
-highest, and the mean of the rest. That is exact up to three rows, and the edges of larger groups
-are a small share of the differences.
+difference across the edge of a group, the group is reduced to four points: its lowest row, its
+highest, and two with the mean and the spread of the rest. That is exact up to four rows, and the
+edges of larger groups are a small share of the differences.
 """
 
 from dataclasses import dataclass
@@ -14,7 +14,6 @@ from .._arrays import Floats, Ints, filled, neighbour_differences, pad, ratio
 from .._order import SortedBlock, Ties
 from ._paper import Extra, correlation, ncor, ncor_abs_diff
 
-HID = 0.75
 _WINDOW = 4  # rows, in a product A·B
 
 
@@ -30,32 +29,35 @@ def both_statistics(block: SortedBlock) -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True)
 class _Sketch:
-    """Each group as three weighted points, in arrays of shape (3, n_groups)."""
+    """Each group as four weighted points, in arrays of shape (4, n_groups)."""
 
     points: Floats
     weights: Floats
-    inner_spread: Floats  # the mean |y − y'| that the middle point hides
     # How the mean |y − y'| of the other rows moves when each point is left out, times its weight.
     leave_out: Floats
 
     @classmethod
     def of(cls, block: SortedBlock, ties: Ties) -> "_Sketch":
         size, moments = ties.size, block.moments
-        inner = np.maximum(size - 2, 1)
+        per_inner = 1 / np.maximum(size - 2, 1)
         above, below = moments.high - moments.mean, moments.mean - moments.low
-        points = np.stack([moments.low, moments.mean + (below - above) / inner, moments.high])
-        weights = np.stack([1 / size, 1 - 2 / size, 1 / size])
-        inner_spread = (size - 1) * (size * moments.gini - 2 * (above + below)) / inner**2
-        scale = (size > 2) * 2 / ((size - 1) * inner)
-        typical = moments.gini * (1 - 1 / size)
+        middle = moments.mean + (below - above) * per_inner
+        reach = (size - 1) * (size * moments.gini - 2 * (above + below)) * per_inner**2
+        outer = 1 / size
+        inner = 0.5 - outer
+        scale = (size > 2) * 2 * per_inner / (size - 1)
+        typical = moments.gini * (1 - outer)
         low, high = (typical - below) * scale, (typical - above) * scale
-        return cls(points, weights, inner_spread, np.stack([low, -low - high, high]))
+        rest = (low + high) / -2
+        return cls(
+            np.array([moments.low, middle - reach, middle + reach, moments.high]),
+            np.array([outer, inner, inner, outer]),
+            np.array([low, rest, rest, high]),
+        )
 
     def distances_between_neighbours(self) -> tuple[Floats, Floats]:
         """Return the expected |y − y'| from each point to a row of the next group, and back."""
         distances = self.points[:, None, :-1] - self.points[:, 1:]
-        hidden = (self.inner_spread[:-1] + self.inner_spread[1:]) / 2
-        distances[1, 1] = np.sqrt(distances[1, 1] ** 2 + hidden**2)
         np.abs(distances, out=distances)
         return (
             np.einsum("abg,bg->ag", distances, self.weights[:, 1:]),
@@ -69,7 +71,7 @@ class _Sketch:
         """Return what sharing a group adds to the expected sum of A·B, beyond E[A]·E[B]."""
         inside = -(ties.size - 3) * block.gini_variance
         one_edge = np.einsum("ag,ag->g", self.leave_out, left + right)
-        both_edges = (left[2] - left[0]) * (right[2] - right[0]) * (ties.size == 2) / -4
+        both_edges = (left[3] - left[0]) * (right[3] - right[0]) * (ties.size == 2) / -4
         return inside + one_edge + both_edges
 
 
@@ -183,7 +185,7 @@ def _distances_to_any_other(
     block: SortedBlock, ties: Ties, sketch: _Sketch
 ) -> tuple[Floats, Floats]:
     """Return the expected |y − y'| to a row of a random other group: of each point, of singles."""
-    n_points = 3 * (block.n_values - block.n_singles)
+    n_points = 4 * ties.count
     width = int(n_points.max())
     is_single = block.present
     points = np.hstack([pad(sketch.points.T.ravel(), n_points, width), block.singles])
@@ -195,10 +197,6 @@ def _distances_to_any_other(
     sums.put(order, points * (2 * mass - mass[:, -1:]) + moment[:, -1:] - 2 * moment)
     n_others = block.n_values - 1.0
     own = np.einsum("abg,bg->ag", np.abs(sketch.points[:, None] - sketch.points), sketch.weights)
-    of_points = sums[:, :width][filled(n_points, width)].reshape(-1, 3).T
+    of_points = sums[:, :width][filled(n_points, width)].reshape(-1, 4).T
     outward = ratio(of_points - own, n_others[ties.column])
-    # A middle point hides the spread of its rows, which adds to every distance to it or from it.
-    hidden = ratio(ties.total(sketch.weights[1] * sketch.inner_spread), block.n_values)
-    hidden = (hidden[ties.column] + sketch.inner_spread) / 2
-    outward[1] = np.sqrt(outward[1] ** 2 + HID * hidden**2)
     return outward, ratio(sums[:, width:] * is_single, n_others[:, None])
