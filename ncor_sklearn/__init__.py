@@ -3,8 +3,10 @@
 from . import datasets
 from ._association import association_table
 from ._functions import NCorResult, ncor, ncor_abs_diff, ncor_abs_diff_scores, ncor_scores
+from ._interactions import Interaction, InteractionFeatures, InteractionSelector, interaction_test
 from ._maximal import MaximalCorrelationResult, maximal_correlation
 from ._plot._association import AssociationDisplay
+from ._plot._interaction import InteractionDisplay
 from ._plot._screening import ScreeningDisplay
 from ._selectors import (
     FunctionalRelevanceSelector,
@@ -19,6 +21,10 @@ __all__ = [
     "AssociationDisplay",
     "FunctionalRelevanceSelector",
     "HeteroscedasticityScreener",
+    "Interaction",
+    "InteractionDisplay",
+    "InteractionFeatures",
+    "InteractionSelector",
     "MaximalCorrelationResult",
     "MeanOrSpreadSelector",
     "NCorResult",
@@ -26,6 +32,7 @@ __all__ = [
     "Table",
     "association_table",
     "datasets",
+    "interaction_test",
     "maximal_correlation",
     "ncor",
     "ncor_abs_diff",

@@ -60,12 +60,17 @@ def screen(
     target: Target,
     *,
     method: str,
+    residuals: Target | None = None,
     tests: tuple[str, ...] = ("mean", "spread"),
     n_jobs: int | None = None,
     verbose: bool = False,
 ) -> Screen:
-    """Compute both statistics of each column, and their p-values by ``method``."""
+    """Compute both statistics of each column, and their p-values by ``method``.
+
+    ``residuals`` are screened in place of the target, which still decides what rows are copies.
+    """
     rows = None if method == "paper" else distinct_rows(columns, target)
+    target = residuals or target
     if rows is None:
         return _run(columns, _Job(rank_target(target), method, tests), n_jobs, verbose)
     # The statistics are the paper's, of all rows. The evidence comes from the distinct ones.

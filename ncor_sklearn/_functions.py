@@ -8,6 +8,7 @@ from ._arrays import Floats
 from ._engine import METHODS, check_has_spread, screen
 from ._input import Columns, read_table, read_target, read_variable
 from ._parameters import check_choice, check_n_jobs
+from ._tour import tour_positions
 
 
 class NCorResult(NamedTuple):
@@ -174,8 +175,6 @@ def _test_jointly(
 ) -> NCorResult:
     columns = read_variable(x, "x", categorical_features)
     if columns.n_columns > 1:
-        from ._tour import tour_positions
-
         # Bad input is refused before the tour, which is the slow step.
         check_choice("method", method, METHODS)
         read_target(y, columns.n_rows, target_type)

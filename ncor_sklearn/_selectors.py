@@ -11,6 +11,7 @@ from ._corrections import CORRECTIONS, adjust
 from ._engine import METHODS, Screen, check_has_spread, screen
 from ._input import KINDS, Columns, Target
 from ._parameters import check_alpha, check_choice, check_count, check_n_jobs, check_verbose
+from ._residuals import check_mean_model, residuals_of
 from ._statistics import threshold
 from ._summary import summarise
 from ._table import Table
@@ -70,7 +71,7 @@ _ATTRIBUTES = """ncor_, ncor_abs_diff_ : ndarray of shape (n_features,)
     testable_ : ndarray of bool of shape (n_features,)
         False for a constant column, for categories that never repeat, and if y is constant.
     constant_target_ : bool
-        Whether y was constant, in which case nothing is significant.
+        Whether y, or every residual, was constant, in which case nothing is significant.
     n_features_in_ : int
         The number of columns seen in ``fit``.
     feature_names_in_ : ndarray of str of shape (n_features,)
@@ -134,9 +135,14 @@ class _Screener(ColumnSelector):
         """
         alpha = self._check_parameters()
         columns, target = read_fit_input(self, X, y)
-        target = self._screened_target(columns, target)
+        residuals = self._residuals(columns, target)
         found = screen(
-            columns, target, method=self.method, n_jobs=self.n_jobs, verbose=self.verbose
+            columns,
+            target,
+            method=self.method,
+            residuals=residuals,
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
         )
         self.ncor_, self.ncor_abs_diff_ = found.ncor, found.ncor_abs_diff
         self.mean_log_pvalues_ = found.mean_log_pvalues
@@ -144,7 +150,8 @@ class _Screener(ColumnSelector):
         self.variance_explained_, self.spread_ratio_ = found.variance_explained, found.spread_ratio
         self.kinds_ = np.array(KINDS)[found.kinds]
         self.n_values_, self.testable_ = found.n_values, found.testable
-        self.constant_target_ = bool(target.values.min() == target.values.max())
+        screened = (residuals or target).values
+        self.constant_target_ = bool((screened == screened[0]).all())
         self.threshold_ = threshold(alpha, columns.n_rows)
 
         self.scores_, log_pvalues = self._evidence(found)
@@ -185,8 +192,9 @@ class _Screener(ColumnSelector):
         check_verbose(self.verbose)
         return check_alpha(self.alpha)
 
-    def _screened_target(self, columns: Columns, target: Target) -> Target:
-        return target
+    def _residuals(self, columns: Columns, target: Target) -> Target | None:
+        """Return what to screen in place of y, if anything."""
+        return None
 
     def _evidence(self, found: Screen) -> tuple[Floats, Floats]:
         """Return the selector's own scores and log p-values."""
@@ -292,13 +300,12 @@ class HeteroscedasticityScreener(_Screener):
         )
         self.mean_model = mean_model
 
-    def _screened_target(self, columns: Columns, target: Target) -> Target:
+    def _residuals(self, columns: Columns, target: Target) -> Target | None:
+        check_mean_model(self.mean_model)
         check_has_spread(target)
         if self.mean_model is None:
-            return target
-        from ._residuals import out_of_fold_residuals
-
-        return out_of_fold_residuals(self.mean_model, columns, target, self.n_jobs)
+            return None
+        return residuals_of(self.mean_model, columns, target, self.n_jobs)
 
     def _evidence(self, found: Screen) -> tuple[Floats, Floats]:
         return found.ncor_abs_diff, found.spread_log_pvalues

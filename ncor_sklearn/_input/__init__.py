@@ -3,7 +3,7 @@
 from ._chunks import map_chunks
 from ._column import KINDS, Column, infinity_error
 from ._output import append_columns, as_output, take_columns
-from ._repeats import distinct_rows
+from ._repeats import distinct_rows, row_patterns
 from ._tables import Columns, as_table, read_table, read_variable
 from ._target import MIN_ROWS, Target, read_target, standardize
 
@@ -22,6 +22,7 @@ __all__ = [
     "read_table",
     "read_target",
     "read_variable",
+    "row_patterns",
     "standardize",
     "take_columns",
 ]

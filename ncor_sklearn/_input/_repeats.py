@@ -24,8 +24,8 @@ def distinct_rows(columns: Columns, target: Target) -> NDArray[np.intp] | None:
     if not (ascending[1:] == ascending[:-1]).any():
         return None
     y_hash = _mix(target.values + 0.0)
-    x_hash = _hash_until_distinct(columns, y_hash)
-    if x_hash is None:
+    x_hash, repeats = _hash_until_distinct(columns, y_hash)
+    if not repeats:
         return None
     _, first, pattern, copies = np.unique(
         x_hash + y_hash, return_index=True, return_inverse=True, return_counts=True
@@ -45,8 +45,20 @@ def distinct_rows(columns: Columns, target: Target) -> NDArray[np.intp] | None:
     return None if keep.all() else np.flatnonzero(keep)
 
 
-def _hash_until_distinct(columns: Columns, y_hash: NDArray[np.uint64]) -> NDArray[np.uint64] | None:
-    """Hash the rows of X, or stop with None as soon as no two rows can be equal."""
+def row_patterns(columns: Columns, target: Target) -> NDArray[np.intp]:
+    """Number the distinct rows in ascending order of y, whatever order they come in."""
+    x_hash = _hash_until_distinct(columns, _mix(target.values + 0.0))[0]
+    order = np.lexsort((x_hash, target.values))
+    y, x_hash = target.values[order], x_hash[order]
+    patterns = np.empty_like(order)
+    patterns[order] = np.append(0, np.cumsum((y[1:] != y[:-1]) | (x_hash[1:] != x_hash[:-1])))
+    return patterns
+
+
+def _hash_until_distinct(
+    columns: Columns, y_hash: NDArray[np.uint64]
+) -> tuple[NDArray[np.uint64], bool]:
+    """Hash the rows of X, until no two rows can be equal. Tell whether any are."""
     x_hash = np.zeros(columns.n_rows, dtype=np.uint64)
     start, width = 0, columns.n_columns if columns.is_sparse else 1
     while start < columns.n_columns:
@@ -55,9 +67,9 @@ def _hash_until_distinct(columns: Columns, y_hash: NDArray[np.uint64]) -> NDArra
             x_hash += hashes
         ascending = np.sort(x_hash + y_hash)
         if not (ascending[1:] == ascending[:-1]).any():
-            return None
+            return x_hash, False
         start, width = stop, width * 4
-    return x_hash
+    return x_hash, True
 
 
 def _hash_rows(columns: Columns, _: None) -> NDArray[np.uint64]:

@@ -98,13 +98,8 @@ def _test_groups(block: SortedBlock, ties: Ties, kernel: _Kernel, single_counts:
     own = ratio(weighted(kernel.norms) - squared, size - 1)
     share = size / block.target.n_rows
     groups = Groups(ties, size, share, squared, own)
-    form = groups.form(
-        law.squared_skew, CLASS_STEP * np.sqrt(kernel.weights.max()) * law.cubic_trace**2
-    )
+    form = groups.form(law.squared_skew, np.sqrt(kernel.weights.max()) * law.cubic_trace**2)
     return form._replace(third=form.third * law.cubic_trace).log_pvalue()
-
-
-CLASS_STEP = 1.0
 
 
 def _cell_scores(cells: Cells, kernel: _Kernel, labels: Ints) -> CellScores:

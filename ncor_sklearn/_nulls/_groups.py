@@ -15,9 +15,9 @@ from ._tails import Form
 
 # Of the full continuity correction, which would be too cautious. Without any, a 0/1 target on
 # 50 rows passes up to 1.8 times too often.
-YATES = 0.65
+_CONTINUITY = 0.65
 # A product of two deviations has no skew but long tails. This much skew stands in for them.
-LINK_SKEW = 1.5
+_LINK_SKEW = 1.5
 _MIN_LINKED_GROUPS = 8
 _MAX_LINKED_SIZE = 8
 
@@ -84,7 +84,7 @@ class Groups:
         if step:
             freedom = np.maximum(self.total(self.size > 1) - 1, 1)
             jump = step * np.sqrt(self.total(inverse) * np.maximum(excess + freedom, 0))
-            excess = excess - YATES * jump / freedom**2
+            excess = excess - _CONTINUITY * jump / freedom**2
         return Form(
             excess, self.variance(1.0, level_squared), self.third(), 4 * squared_skew * cubes
         )
@@ -116,7 +116,7 @@ class Groups:
 
         variance = weight**2 if level is None else weight**2 * level[first] * level[first + 1]
         inside = self.weight if level is None else self.weight * level
-        triangles = 6 * (inside[first] + inside[first + 1]) + LINK_SKEW * np.sqrt(variance)
+        triangles = 6 * (inside[first] + inside[first + 1]) + _LINK_SKEW * np.sqrt(variance)
         # Centring makes two groups' deviations slightly opposed.
         products = z[first] * z[first + 1] + np.sqrt(self.share[first] * self.share[first + 1])
         return Form(

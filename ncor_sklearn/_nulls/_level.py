@@ -28,11 +28,11 @@ class _Climb(NamedTuple):
 # neighbourhoods add up smaller disturbances, from about 0.1. Noise fires about 1 window in 1,000.
 _ADJACENT_CLIMBS = (_Climb(1, 6, 6), _Climb(4, 12, 10))
 _WIDE_CLIMB = _Climb(8, 32, 14)
-STILL = 0.35
-WIDE_MOVE = 0.45
-MAX_MOVE = 1.6  # of the mean across a gap, in mean differences
-GATE = 2.5
-_MIN_NCOR = 0.02
+# How far the mean may move across a gap, in mean differences.
+_ADJACENT_MOVE, _WIDE_MOVE = 1.6, 0.45
+_STILL = 0.35  # of a mean difference
+# A column moves the mean if its nCor exceeds both of these.
+_MIN_NCOR, _MIN_STANDARD_ERRORS = 0.02, 2.5
 NO_SPREAD = 1e-12  # on the scale of y: less than this is rounding error
 
 
@@ -51,7 +51,7 @@ def levelled(block: SortedBlock, ncor: Floats) -> Levelled:
 
     This is the last use of ``block.singles`` and their differences, which it overwrites.
     """
-    by_chance = np.sqrt(block.n_values) * (GATE / block.target.n_rows)
+    by_chance = np.sqrt(block.n_values) * (_MIN_STANDARD_ERRORS / block.target.n_rows)
     moving = np.flatnonzero((ncor > np.maximum(_MIN_NCOR, by_chance)) & (block.n_singles > 6))
     if not len(moving):
         return Levelled(block.singles, block.single_differences)
@@ -72,8 +72,8 @@ def levelled(block: SortedBlock, ncor: Floats) -> Levelled:
     moves *= curve.typical_slope(noise)[:, None]
     # Where y hardly moves at all, neither does its mean.
     moves *= has_next & ~_is_still(differences, has_next, noise)
-    adjacent = _widened(moves > MAX_MOVE * noise[:, None], 0, 1)
-    wide = _widened(moves > WIDE_MOVE * noise[:, None], 1, 2)
+    adjacent = _widened(moves > _ADJACENT_MOVE * noise[:, None], 0, 1)
+    wide = _widened(moves > _WIDE_MOVE * noise[:, None], 1, 2)
     del curve, x, moves
     for climb in _ADJACENT_CLIMBS:
         _mark_climbs(adjacent, y, count, climb)
@@ -123,7 +123,7 @@ def _typical(differences: Floats, count: Ints) -> Floats:
 
 def _is_still(differences: Floats, present: Bools, noise: Floats) -> Bools:
     """Mark the runs of six differences that are all far smaller than usual."""
-    small = (differences < STILL * noise[:, None]) & present
+    small = (differences < _STILL * noise[:, None]) & present
     starts = np.zeros(small.size, dtype=bool)
     starts[:-5] = _sliding_sum(small.reshape(-1).view(np.int8), 6) == 6
     return _widened(starts.reshape(small.shape), 0, 5)

@@ -17,7 +17,7 @@ from ._tails import Form, combine_dependent, weakest
 
 # Odd, with small factors for the transform. Cells have three rows or more.
 _LADDER = np.array([3, 5, 9, 15, 21, 35, 75, 135, 275, 525, 1125])
-_MIN_ROWS = np.array([0, 15, 27, 45, 100, 250, 900, 12_000, 40_000, 200_000, 1_000_000])
+_MIN_ROWS = np.array([0, 15, 27, 45, 100, 250, 600, 12_000, 40_000, 200_000, 1_000_000])
 _TERMS = np.array([1, 2, 3, 5, 9, 17, 36, 65, 129, 257, 513])
 # Broad trends are the commonest, and the one cosine must keep up with a test for a line.
 _WEIGHTS = np.array([3.5, 1.3, 1, 1, 1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.5])

@@ -15,7 +15,9 @@ from ._spread_groups import GroupSpreads
 from ._spread_singles import SingleSpreads
 from ._tails import combine_independent
 
-INFLATION = 1.0
+# A real effect raises the scores' estimated variance far more than it would in a test of the
+# mean. This much is taken back, for each independent row.
+_INFLATION = 1.0
 
 
 def spread_log_pvalues(block: SortedBlock, cells: Cells | None, ncor: Floats) -> Floats:
@@ -33,7 +35,7 @@ def spread_log_pvalues(block: SortedBlock, cells: Cells | None, ncor: Floats) ->
     if cells is None:
         return log_pvalues
     scores, squared_skew = _cell_scores(cells, singles, groups)
-    return over_all_widths(scores, ScoreLaw(squared_skew, inflation=INFLATION), log_pvalues)
+    return over_all_widths(scores, ScoreLaw(squared_skew, inflation=_INFLATION), log_pvalues)
 
 
 def _cell_scores(

@@ -16,10 +16,10 @@ from ._spread_singles import MIN_OVERLAP, SingleSpreads
 
 # A real effect raises the estimated null variance four times as much as it would in a score
 # test of the mean. This much of that is taken back.
-INFLATION = 1.6
-MIN_POOL = 16  # untied rows, for them to be compared with the groups
-PRIOR = 4
-SKEW_FLOOR = 3.0
+_INFLATION = 1.6
+_MIN_POOL = 16  # untied rows, for them to be compared with the groups
+_PRIOR = 4  # triples
+_MIN_KURTOSIS = 3.0  # the normal law's
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,11 @@ class GroupSpreads:
     def of(cls, block: SortedBlock, ties: Ties, singles: SingleSpreads | None) -> "GroupSpreads":
         moments, size, total = block.moments, ties.size, ties.total_with_pools
         column, tied = np.append(ties.column, np.arange(ties.n_columns)), slice(len(size))
-        pool = pool_mean = pool_variance = np.zeros(ties.n_columns)
+        pool = pool_mean = pool_variance = pool_error = np.zeros(ties.n_columns)
         if singles is not None:
-            pool = singles.count * (singles.count >= MIN_POOL)
+            pool = singles.count * (singles.count >= _MIN_POOL)
             pool_mean, pool_variance = singles.raw_mean, singles.raw_variance
+            pool_error = singles.raw_error
         weight, gini = np.append(size, pool), np.append(moments.gini, pool_mean)
         pair_squares = np.append(2 * moments.squares / (size - 1), pool_variance + pool_mean**2)
         n_used = total(weight)
@@ -56,15 +57,17 @@ class GroupSpreads:
         precision = ratio(weight * varies[column], 4 * shared + 2 * rest / degree)
         share = ratio(precision, total(precision)[column])
         root = np.sqrt(precision)
-        own = precision * np.append(block.gini_variance, ratio(1.6 * pool_variance, pool))
+        own = precision * np.append(block.gini_variance, pool_error)
         rows = np.where(weight > 3, weight / 2, weight > 0)
         groups = Groups(ties, rows, share, ((gini - total(share * gini)[column]) * root) ** 2, own)
 
+        pools = slice(len(size), None)
         squared_skew = _squared_skew(moments, ties)
         quartic = _quartic(np.maximum(weight, 4), shared * precision, rest * precision)
-        quartic = np.append((groups.weight * quartic / 2)[tied], np.ones(ties.n_columns))
+        # The groups say nothing of heavy tails that have all fallen among the untied rows.
+        quartic = np.append((groups.weight * quartic / 2)[tied], np.maximum(own[pools], 1))
         form = groups.form(squared_skew, level_squared=quartic)
-        inflated = (1 - INFLATION * ratio(form.excess, n_used)).clip(0.25, 1)
+        inflated = (1 - _INFLATION * ratio(form.excess, n_used)).clip(0.25, 1)
         form = form._replace(excess=form.excess / inflated)
         tied_mass = ties.total(precision[tied])
         tied_mean = ratio(ties.total((precision * gini)[tied]), tied_mass)
@@ -74,7 +77,6 @@ class GroupSpreads:
         testable = varies & (form.variance > 1e-9)
         log_pvalues = form._replace(variance=form.variance * testable).log_pvalue()
 
-        pools = slice(len(size), None)
         noise = ratio(np.maximum(own[pools], 1), precision[pools]) + ratio(1.0, tied_mass)
         contrast = ratio((pool_mean - tied_mean) * (pool > 0), np.sqrt(noise))
         level = (groups.weight * own)[tied] + deviation**2 * (precision / rows.clip(1))[tied]
@@ -97,7 +99,7 @@ def _shared_covariance(
     products = (moments.distance_squares / size - 2 * moments.squares) / (size - 1)
     centred = products * (size > 2) - (size - 2) * centre * (2 * moments.gini - centre)
     # A few triples say little, so they are mixed with the largest covariance there can be.
-    prior = PRIOR + pool / 4
+    prior = _PRIOR + pool / 4
     shared = (ties.total(centred) + prior * variance / 2) / (ties.total(size - 2) + prior)
     return np.maximum(shared, MIN_OVERLAP * variance)
 
@@ -118,4 +120,4 @@ def _squared_skew(moments: Moments, ties: Ties) -> Floats:
     kurtosis = ratio(
         fourths + 2 * ties.total(size - 2) * variance**2, ties.total(size) * variance**2
     )
-    return np.maximum(kurtosis, SKEW_FLOOR) / 2
+    return np.maximum(kurtosis, _MIN_KURTOSIS) / 2

@@ -16,10 +16,9 @@ from ._tails import Form
 # noise and at most 0.5. Below that floor, as for a fair coin, their sums are not near normal.
 MIN_OVERLAP = 0.1
 
-CLIP = 3.5  # mean differences, which cuts off 0.5% of normal ones
-FINITE = 30
-SMOOTH = 1.2
-SKEW_SHARE = 1.0
+_BOUND = 3.5  # mean differences, which cuts off 0.5% of normal ones
+_HALF_SKEW_PAIRS = 30  # a correlation is bounded, so over this many pairs it has half the skew
+_SMOOTH_SKEW = 1.2  # squared: normal noise gives about this, and what is beyond comes in lumps
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class SingleSpreads:
     squared_skew: Floats
     raw_mean: Floats  # of the differences without bounds, on the scale of y
     raw_variance: Floats
+    raw_error: Floats  # the variance of that mean
     log_pvalues: Floats
     testable: Bools
 
@@ -51,11 +51,14 @@ class SingleSpreads:
             count, n_pairs = count - lost_differences, n_pairs - lost_pairs
         inverse = ratio(1.0, count)
         unusable.clear(scores)
-        raw_mean = raw_variance = inverse
+        raw = np.zeros((3, len(count)))
         if block.ties is not None:
-            raw_mean = row_sums(scores) * inverse * level.unit
-            raw_variance = np.vecdot(scores, scores) * inverse * level.unit**2 - raw_mean**2
-        scores.clip(0, CLIP * block.target.law.gini, out=scores)
+            mean = row_sums(scores) * inverse
+            variance = np.vecdot(scores, scores) * inverse - mean**2
+            covariance = np.vecdot(scores[:, 1:], scores[:, :-1]) * inverse - mean**2
+            error = (variance + 2 * np.maximum(covariance, MIN_OVERLAP * variance)) * inverse
+            raw[:] = mean * level.unit, variance * level.unit**2, error * level.unit**2
+        scores.clip(0, _BOUND * block.target.law.gini, out=scores)
         centre = row_sums(scores) * inverse
         scores -= centre[:, None]
         unusable.clear(scores)
@@ -65,14 +68,14 @@ class SingleSpreads:
         scale = ratio(testable, variance)
         squared_skew = (np.vecdot(np.square(scores), scores) * inverse) ** 2 * scale**3
         form = _products_form(scores, scale, squared_skew, inverse, n_pairs * testable)
-        moments = centre, variance, squared_skew, raw_mean, raw_variance
+        moments = centre, variance, squared_skew, raw[0], raw[1], raw[2]
         return cls(block, level, scores, count, *moments, form.log_pvalue(), testable)
 
     def cell_scores(self, cells: Cells) -> tuple[CellScores, Floats]:
         """Score each row against the two on either side. Return their sums and squared skew."""
         block, adjacent = self.block, self.scores.reshape(-1)
         scores = neighbour_differences(self.level.y, 2)
-        scores.clip(0, CLIP * block.target.law.gini, out=scores)
+        scores.clip(0, _BOUND * block.target.law.gini, out=scores)
         # Row i has the differences (i−2, i), (i−1, i), (i, i+1) and (i, i+2).
         flat, work = scores.reshape(-1), self.level.y.reshape(-1)
         np.add(flat[2:], flat[:-2], out=work[2:])
@@ -107,7 +110,7 @@ class SingleSpreads:
             second * ratio(precision, variance[:, None]),
             rows * (usable[:, None] / 2),
         )
-        return sums, self.squared_skew * SKEW_SHARE
+        return sums, self.squared_skew
 
 
 def _products_form(
@@ -121,10 +124,9 @@ def _products_form(
     overlap = np.vecdot(scores[:, 1:], scores[:, :-1]) * scale * per_score
     overlap = clamp((overlap - effect) / (1 - effect), 0, 0.5)
     squared = overlap * overlap
-    # A correlation is bounded, which takes skew from it when there are few pairs.
-    skewed = n_pairs * n_pairs / (n_pairs + FINITE)
+    skewed = n_pairs * n_pairs / (n_pairs + _HALF_SKEW_PAIRS)
     lumps = squared_skew * (1 + 6 * squared)
-    smooth = np.minimum(lumps, SMOOTH)
+    smooth = np.minimum(lumps, _SMOOTH_SKEW)
     return Form(
         products + n_pairs * per_score * (1 + 2 * overlap),
         n_pairs * (1 + 2 * squared),

@@ -8,7 +8,6 @@ from scipy.special import gammaincc, log_ndtr
 from .._arrays import Floats, ratio
 
 _MAX_HALF_SKEW = 1.6
-CONTINUITY = 0.5
 
 
 class Form(NamedTuple):
@@ -25,7 +24,7 @@ class Form(NamedTuple):
         cubed = scale * scale * scale
         lumpiness = self.lumps * cubed
         # Lumps move the statistic in jumps of about that size, so half a jump is given back.
-        z = self.excess * scale - CONTINUITY * lumpiness
+        z = self.excess * scale - lumpiness / 2
         return _log_gamma_tail(z, self.third * cubed + lumpiness) * (scale > 0)
 
 
