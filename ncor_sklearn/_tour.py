@@ -39,8 +39,9 @@ def coordinates(columns: Sequence[Column]) -> NDArray[np.float64]:
     Constant columns are left out.
     """
     n_rows = len(columns[0].exact)
-    far = 2.0 * n_rows * len(columns)
-    axes, levels = [], {}
+    far = 16.0 * n_rows
+    axes: list[NDArray[Any]] = []
+    levels = {}
     for column in columns:
         codes, counts = _codes_and_counts(column)
         if column.categorical:

@@ -74,7 +74,7 @@ class Binned:
     def values(self) -> Floats:
         return np.ascontiguousarray(self.read().sortable())
 
-    def ranks(self) -> Ints:
+    def ranks(self) -> NDArray[np.intp]:
         """Return dense ranks, with the gaps last."""
         return np.unique(self.values, return_inverse=True)[1]
 

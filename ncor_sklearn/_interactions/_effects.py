@@ -13,18 +13,18 @@ from .._tour import tour_positions
 from ._bins import Binned
 from ._model import Subset
 
-# The greedy tour costs microseconds a row, many times the whole test. Past this many rows a
-# tour in strips, about as short, takes its place.
-GREEDY_TOUR_ROWS = 2_000
 _BLOCK_CELLS = 2**22
 
 
 def ncor_and_coi(
-    columns: Sequence[Binned], target: Target, subsets: Sequence[Subset]
+    columns: Sequence[Binned], target: Target, subsets: Sequence[Subset], greedy: bool
 ) -> list[tuple[float, float]]:
-    """Return each subset's joint nCor, and that less the largest sum over a split in two."""
+    """Return each subset's joint nCor, and that less the largest sum over a split in two.
+
+    Unless `greedy`, the rows are toured in strips, which is as short and many times faster.
+    """
     parts = {part for subset in subsets for split in _splits(subset) for part in split}
-    ncor = _joint_ncor(columns, target, sorted(parts.union(subsets)))
+    ncor = _joint_ncor(columns, target, sorted(parts.union(subsets)), greedy)
     return [
         (ncor[subset], ncor[subset] - max(ncor[one] + ncor[rest] for one, rest in _splits(subset)))
         for subset in subsets
@@ -37,7 +37,7 @@ def _splits(subset: Subset) -> list[tuple[Subset, Subset]]:
 
 
 def _joint_ncor(
-    columns: Sequence[Binned], target: Target, subsets: Sequence[Subset]
+    columns: Sequence[Binned], target: Target, subsets: Sequence[Subset], greedy: bool
 ) -> dict[Subset, float]:
     n_rows = len(target.values)
 
@@ -51,7 +51,7 @@ def _joint_ncor(
     def positions(subset: Subset) -> Floats:
         if len(subset) == 1:
             return columns[subset[0]].read().sortable()
-        if n_rows <= GREEDY_TOUR_ROWS:
+        if greedy:
             return tour_positions([columns[index].read() for index in subset])
         return _strip_positions([columns[index] for index in sorted(subset, key=precedence)])
 

@@ -21,7 +21,7 @@ from .._parameters import check_alpha, check_choice, check_count
 from .._table import Table
 from ._model import Subset
 from ._problem import Problem, check_target
-from ._search import RUNNERS_UP, Search, count_subsets
+from ._search import Search, count_subsets
 from ._surfaces import evaluate_surfaces, fit_surfaces, out_of_fold_surfaces
 
 _PARAMETERS = """
@@ -105,7 +105,7 @@ class _InteractionSearch(BaseEstimator):
         return hasattr(self, "interactions_")
 
     def _search(self, X: Any, y: Any) -> tuple[Columns, Target, Problem]:
-        vars(self).pop("interactions_", None)  # a fit that fails must not leave the last one's
+        self.__dict__.pop("interactions_", None)  # a fit that fails must not leave the last one's
         self._check_parameters()
         columns, target = read_fit_input(self, X, y)
         check_target(target)
@@ -124,7 +124,7 @@ class _InteractionSearch(BaseEstimator):
         if self.n_tests_:
             rule = float(self.alpha), self.correction, self.n_tests_
             log_pvalues = Search(problem.model, *rule).run(candidates, self.max_order)
-            records = problem.records(log_pvalues, *rule, RUNNERS_UP)
+            records = problem.records(log_pvalues, *rule)
         self.interaction_indices_ = list(records)
         self.interactions_ = list(records.values())
         return columns, target, problem

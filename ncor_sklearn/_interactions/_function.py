@@ -11,6 +11,7 @@ from .._parameters import check_alpha
 from ._model import Subset
 from ._problem import Problem, check_target
 from ._record import Interaction
+from ._score import score_test
 from ._search import guarded_test
 
 
@@ -66,8 +67,9 @@ def interaction_test(
     problem = Problem(columns, target)
     log_pvalue = 0.0
     if len(problem.testable(np.array(subset))) == len(subset):
-        log_pvalue = guarded_test(problem.model, subset).log_pvalue
-    return problem.records({subset: log_pvalue}, alpha, None, 1, 1)[subset]
+        score = score_test(problem.model, subset)
+        log_pvalue = guarded_test(problem.model, subset, score).log_pvalue
+    return problem.records({subset: log_pvalue}, alpha, None, 1)[subset]
 
 
 def find_subset(columns: Columns, features: Any) -> Subset:

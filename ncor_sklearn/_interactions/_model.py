@@ -16,7 +16,8 @@ Subset = tuple[int, ...]
 _MAX_SHARE_OF_ROWS = 0.6  # spent on coefficients
 _MAX_ROUNDS = 12
 _MAX_ITERATIONS = 200
-_TOLERANCE = 0.02  # of the noise variance, left in the sum of squares
+# Changes in the sum of squares, in units of the noise variance, that no test would notice.
+_NEGLIGIBLE_GRADIENT, _NEGLIGIBLE_STEP = 0.05, 0.5
 _ROUNDING = 1e-13  # a variance, per row, below which residuals are rounding errors
 _CONFOUNDED_SHARE = 0.02
 
@@ -36,12 +37,16 @@ class Model:
         self._entry = -float(ndtri(min(0.01, 0.1 / len(columns)))) / np.sqrt(2)
         self.grow()
 
+    @property
+    def residual_df(self) -> float:
+        """The number of rows less the number of coefficients."""
+        return len(self.residuals) - self._df
+
     @cached_property
     def variance(self) -> float:
         """The variance of the noise, were it constant."""
-        n_rows = len(self.residuals)
-        variance = self.residuals @ self.residuals / max(n_rows - self._df, 1)
-        return float(max(variance, _ROUNDING * n_rows))
+        variance = float(self.residuals @ self.residuals) / self.residual_df
+        return max(variance, _ROUNDING * len(self.residuals))
 
     @cached_property
     def row_variances(self) -> Floats:
@@ -61,14 +66,11 @@ class Model:
     def adjust_for(self, subset: Subset, surface: Floats) -> bool:
         """Add whatever could pass for this surface, however little it seems to explain of y.
 
-        This is double selection (Belloni, Chernozhukov and Hansen, 2014). Returns whether any
-        other column was added.
+        This is double selection (Belloni, Chernozhukov and Hansen, 2014). Returns whether the
+        model has changed.
         """
-        for index in subset:
-            if (index,) not in self.terms:
-                self.set_term((index,), 1)
         scaled = surface * np.sqrt(len(surface) / (surface @ surface))
-        wanted = []
+        wanted = [(0.0, index, 1) for index in subset]
         for index in self._varying:
             explained, dfs = self.columns[index].structure(scaled)
             excess = explained - dfs - 5 * np.sqrt(2 * dfs)
@@ -98,18 +100,29 @@ class Model:
         self._account(term, self._coefficients[subset], 1)
         return True
 
-    def without(self, subset: Subset) -> "Model":
-        """Return a copy that is refitted without one surface."""
+    def copy(self) -> "Model":
+        """Return a model that can change while this one stays as it is."""
         other = copy.copy(self)
         other.terms, other._coefficients = dict(self.terms), dict(self._coefficients)
-        other._remove(subset)
-        other.converge()
-        if other._refine(subset):
-            other.converge()
         return other
 
-    def converge(self) -> None:
-        """Refit all terms together by conjugate gradients, each its own preconditioner."""
+    def without(self, subset: Subset) -> "Model":
+        """Return a copy that is refitted without one surface."""
+        other = self.copy()
+        other._remove(subset)
+        # The surface held part of its columns' own effects, which their terms now take back.
+        for index in subset:
+            if (index,) in other.terms:
+                other._refit((index,))
+        other._refine(subset)
+        other.converge(floor=float(self.residuals @ self.residuals))
+        return other
+
+    def converge(self, floor: float = 0.0) -> None:
+        """Refit all terms together by conjugate gradients, each its own preconditioner.
+
+        If a `floor` to the sum of squares is known, small steps towards it are not worth taking.
+        """
         terms = list(self.terms.values())
         if len(terms) < 2:
             return
@@ -121,7 +134,7 @@ class Model:
             gradients = [term.basis.correlate(self.residuals) for term in terms]
             step = np.concatenate(list(map(Term.solve, terms, gradients)))
             gain = step @ np.concatenate(gradients)
-            if gain <= _TOLERANCE * self.variance:
+            if gain <= _NEGLIGIBLE_GRADIENT * self.variance:
                 break
             direction, last_gain = step + gain / last_gain * direction, gain
             change = np.zeros(len(self.residuals))
@@ -130,6 +143,10 @@ class Model:
             length = (change @ self.residuals) / (change @ change)
             coefficients += length * direction
             self._set_residuals(self.residuals - length * change)
+            negligible = max(_NEGLIGIBLE_STEP, self._df / 500) * self.variance
+            excess = self.residuals @ self.residuals - floor
+            if length * gain < max(negligible, 0.005 * excess if floor else 0):
+                break
         self._coefficients = dict(zip(self.terms, (coefficients[p] for p in parts), strict=True))
 
     def _evidence(self, index: int) -> float:
@@ -147,6 +164,12 @@ class Model:
                 changed = True
         return changed
 
+    def _refit(self, subset: Subset) -> None:
+        term = self.terms[subset]
+        step = term.fit(self.residuals)
+        self._coefficients[subset] = self._coefficients[subset] + step
+        self._set_residuals(self.residuals - term.basis.predict(step))
+
     def _remove(self, subset: Subset) -> None:
         self._account(self.terms.pop(subset), self._coefficients.pop(subset), -1)
 
@@ -157,5 +180,5 @@ class Model:
 
     def _set_residuals(self, residuals: Floats) -> None:
         self.residuals = residuals
-        vars(self).pop("variance", None)
-        vars(self).pop("row_variances", None)
+        self.__dict__.pop("variance", None)
+        self.__dict__.pop("row_variances", None)

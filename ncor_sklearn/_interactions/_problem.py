@@ -12,6 +12,10 @@ from ._bins import bin_columns
 from ._effects import ncor_and_coi
 from ._model import Model, Subset
 from ._record import Interaction
+from ._search import RUNNERS_UP
+
+# Past this, the greedy tours of a dozen subsets would cost many times the whole search.
+_GREEDY_TOUR_ROWS = 2_000
 
 
 def check_target(target: Target) -> None:
@@ -49,15 +53,15 @@ class Problem:
         alpha: float,
         correction: str | None,
         n_tests: int,
-        n_runners_up: int,
     ) -> dict[Subset, Interaction]:
         """Describe the significant subsets and the best of the rest, strongest first."""
         subsets = sorted(log_pvalues, key=lambda subset: (log_pvalues[subset], subset))
         ascending = np.array([log_pvalues[subset] for subset in subsets])
         adjusted = adjust(ascending, correction, n_tests)
         significant = adjusted <= np.log(alpha)
-        subsets = subsets[: significant.sum() + n_runners_up]
-        effects = ncor_and_coi(self.columns, self.target, subsets)
+        subsets = subsets[: significant.sum() + RUNNERS_UP]
+        greedy = len(subsets) == 1 or len(self.target.values) <= _GREEDY_TOUR_ROWS
+        effects = ncor_and_coi(self.columns, self.target, subsets, greedy)
         return {
             subset: Interaction(
                 tuple(self.names[index] for index in subset),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
-from scipy.special import chdtrc, gammaln
+from scipy.special import betainc, betaln
 
 from .._arrays import Floats, Ints
 from ._bins import Grid
@@ -58,12 +58,15 @@ def score_test(model: Model, subset: Subset) -> Score:
     rungs = []
     for width, stop in ladder.items():
         df, cost = int(dfs[stop]), np.log(total_share / _WIDTHS[width])
-        rungs.append((chi2_log_tail(scores[:df] @ scores[:df], df) + cost, width, df, cost))
+        rungs.append(
+            (log_tail(scores[:df] @ scores[:df], df, model.residual_df) + cost, width, df, cost)
+        )
     best, best_width, best_df = 0.0, 1, 0
     for with_constant_noise, width, df, cost in sorted(rungs):
         if with_constant_noise >= best:
             break  # the sandwich can only raise a p-value
-        log_pvalue = chi2_log_tail(_sandwich(directions[:, :df], loudness, scores[:df]), df) + cost
+        statistic = _sandwich(directions[:, :df], loudness, scores[:df])
+        log_pvalue = log_tail(statistic, df, model.residual_df) + cost
         if log_pvalue < best:
             best, best_width, best_df = log_pvalue, width, df
     surface = np.zeros(len(counts))
@@ -71,15 +74,18 @@ def score_test(model: Model, subset: Subset) -> Score:
     return Score(best, best_width, surface, cells)
 
 
-def chi2_log_tail(statistic: float, df: int) -> float:
-    """Return log P(chi-square > statistic), which does not underflow."""
-    if df == 0:
+def log_tail(statistic: float, df: int, residual_df: float) -> float:
+    """Return the F test's log p-value for a score statistic, which does not underflow."""
+    if not 0 < df < residual_df:
         return 0.0
-    tail = chdtrc(df, statistic)
-    if tail > 1e-290:
+    a, b = (residual_df - df) / 2, df / 2
+    unexplained = max(1 - statistic / residual_df, 1e-12)
+    tail = betainc(a, b, unexplained)
+    if tail > 1e-280:
         return float(np.log(tail))
-    shape, half = df / 2, statistic / 2
-    return float(shape * np.log(half) - half - gammaln(shape) - np.log(half - shape + 1))
+    # The series of the incomplete beta function is close to a geometric one out here.
+    first = a * np.log(unexplained) + b * np.log1p(-unexplained) - np.log(a) - betaln(a, b)
+    return float(first - np.log1p(-unexplained * (a + b) / (a + 1)))
 
 
 def _sandwich(directions: Floats, loudness: Floats, scores: Floats) -> float:
@@ -128,7 +134,9 @@ def _off_margins(
     for face, start in zip(faces, np.cumsum(sizes) - sizes, strict=True):
         within = np.ravel_multi_index([bins[axis] for axis in face], [shape[axis] for axis in face])
         margins[cells, start + within] = root
-    inverse = dtrtri(_cholesky(margins.T @ margins, 1e-3 * _JITTER * (root @ root)), lower=1)[0]
+    inverse = dtrtri(_cholesky(margins.T @ margins, 1e-3 * _JITTER * float(root @ root)), lower=1)[
+        0
+    ]
     return directions - margins @ (inverse.T @ (inverse @ (margins.T @ directions)))
 
 

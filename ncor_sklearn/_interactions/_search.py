@@ -1,6 +1,7 @@
 """Find the interactions: scan, test the leaders, fit those that pass, and look again."""
 
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from itertools import combinations, islice
 from math import comb
 
 import numpy as np
@@ -17,6 +18,8 @@ _LEADERS_A_ROUND = 500
 _MAX_SEGMENTS = {2: 32, 3: 8}  # on each side of a surface, by order
 _ROWS_A_COEFFICIENT = 8
 _MISFIT = np.log(0.01)
+_CLOSE = 0.85  # as a correlation, and as a ratio of log p-values
+_MAX_NEAR_COPIES = 4
 
 
 def count_subsets(n_columns: int, max_order: int) -> int:
@@ -24,13 +27,13 @@ def count_subsets(n_columns: int, max_order: int) -> int:
     return sum(comb(n_columns, order) for order in range(2, max_order + 1))
 
 
-def guarded_test(model: Model, subset: Subset) -> Score:
-    """Test a subset, once everything that could pass for its interaction is in the model."""
+def guarded_test(model: Model, subset: Subset, score: Score) -> Score:
+    """Repeat a test, once everything that could pass for its interaction is in the model."""
     if len(subset) == 3:
         for pair in combinations(subset, 2):
             _fit_surface(model, pair, 2)
         model.converge()
-    score = score_test(model, subset)
+        score = score_test(model, subset)
     if score.surface.any() and model.adjust_for(subset, score.surface.take(score.cells)):
         return score_test(model, subset)
     return score
@@ -49,11 +52,7 @@ class Search:
         failed: dict[Subset, float] = {}
         # Pairs are settled first, because a triple's surface holds those of its pairs.
         for order in range(2, min(max_order, len(candidates)) + 1):
-            n_accepted = -1
-            while n_accepted < len(self.accepted):
-                n_accepted = len(self.accepted)
-                leaders = self._test_leaders(candidates, order)
-                self._accept(leaders)
+            leaders = self._add_all(candidates, order)
             failed |= leaders | self._drop_stand_ins(order)
         return failed | self.accepted
 
@@ -61,39 +60,59 @@ class Search:
         log_pvalues = np.append(np.full(n_stronger, -np.inf), log_pvalue)
         return bool(adjust(log_pvalues, self.correction, self.n_tests)[-1] <= np.log(self.alpha))
 
-    def _test_leaders(self, candidates: Ints, order: int) -> dict[Subset, float]:
+    def _add_all(self, candidates: Ints, order: int) -> dict[Subset, float]:
+        """Accept subsets until a round finds none, and return that round's failures."""
         test_all = comb(len(candidates), order) <= _TEST_ALL_UP_TO
-        if test_all:
-            leaders = list(combinations(candidates.tolist(), order))
-        else:
-            count = _LEADERS_A_ROUND + len(self.accepted)
-            leaders = leading_subsets(self.model, candidates, order, count)
-        tested: dict[Subset, float] = {}
+        while True:
+            if test_all:
+                subsets = list(combinations(candidates.tolist(), order))
+            else:
+                count = _LEADERS_A_ROUND + len(self.accepted)
+                subsets = leading_subsets(self.model, candidates, order, count)
+            waiting = (subset for subset in subsets if subset not in self.accepted)
+            # Anything that is accepted brings a new round, so the long look comes last.
+            leaders: dict[Subset, float] = {}
+            for patience in [len(subsets)] if test_all else [2, RUNNERS_UP - 2]:
+                self._test(waiting, patience, leaders)
+                if self._accept(leaders):
+                    break
+            else:
+                return leaders
+
+    def _test(self, subsets: Iterator[Subset], patience: int, tested: dict[Subset, float]) -> None:
+        """Test subsets until so many in a row have failed."""
         n_failed = 0
-        for subset in leaders:
-            if subset in self.accepted:
-                continue
+        for subset in subsets:
             tested[subset] = score_test(self.model, subset).log_pvalue
             n_stronger = len(self.accepted) + len(tested) - 1
             n_failed = 0 if self._passes(tested[subset], n_stronger) else n_failed + 1
-            if n_failed == RUNNERS_UP and not test_all:
-                break
-        return tested
+            if n_failed == patience:
+                return
 
-    def _accept(self, leaders: dict[Subset, float]) -> None:
+    def _accept(self, leaders: dict[Subset, float]) -> bool:
         """Retest those that pass, strongest first, each with the ones before it in the model."""
         log_pvalues = np.array([*self.accepted.values(), *leaders.values()])
         passing = adjust(log_pvalues, self.correction, self.n_tests) <= np.log(self.alpha)
         n_before, n_passing = len(self.accepted), int(passing[len(self.accepted) :].sum())
-        for subset in sorted(leaders, key=leaders.__getitem__)[:n_passing]:
-            score = guarded_test(self.model, subset)
+        n_stronger = n_before + n_passing - 1
+        waiting = sorted(leaders, key=leaders.__getitem__)[:n_passing]
+        while waiting:
+            subset = waiting[0]
+            score = score_test(self.model, subset)
+            if self._passes(score.log_pvalue, n_stronger):
+                close = [rival for rival in waiting if leaders[rival] <= _CLOSE * leaders[subset]]
+                subset = _best_fitting(self.model, subset, close)
+                score = score if subset == waiting[0] else score_test(self.model, subset)
+                score = guarded_test(self.model, subset, score)
+            waiting.remove(subset)
             leaders[subset] = score.log_pvalue
-            if self._passes(score.log_pvalue, n_before + n_passing - 1):
+            if self._passes(score.log_pvalue, n_stronger):
                 self.accepted[subset] = leaders.pop(subset)
                 _fit_surface(self.model, subset, 2 * score.width)
         if len(self.accepted) > n_before:
             self.model.converge()
             self.model.grow()
+        return len(self.accepted) > n_before
 
     def _drop_stand_ins(self, order: int) -> dict[Subset, float]:
         """Retest each finding given all the others. Drop and return those that then fail."""
@@ -117,7 +136,27 @@ class Search:
         return self.model.without(subset) if subset in self.model.terms else self.model
 
 
-def _fit_surface(model: Model, subset: Subset, n_segments: int) -> None:
+def _best_fitting(model: Model, subset: Subset, rivals: Sequence[Subset]) -> Subset:
+    """Choose among a subset and its near copies, which tests on bins cannot tell apart."""
+
+    def is_near_copy(rival: Subset) -> bool:
+        grids = [model.columns[index].grid for index in set(subset) ^ set(rival)]
+        if len(grids) != 2:
+            return False
+        one, other = (grid.contrasts[:, 0].take(grid.codes) for grid in grids)
+        return bool(abs(one @ other) > _CLOSE * len(one))
+
+    def variance_with(rival: Subset) -> float:
+        trial = model.copy()
+        _fit_surface(trial, rival, _MAX_SEGMENTS[len(rival)] // 4, refine=False)
+        trial.converge()
+        return trial.variance
+
+    copies = list(islice(filter(is_near_copy, rivals), _MAX_NEAR_COPIES))
+    return min([subset, *copies], key=variance_with) if copies else subset
+
+
+def _fit_surface(model: Model, subset: Subset, n_segments: int, refine: bool = True) -> None:
     """Put a subset's surface in the model, and make it finer until its own test sees nothing."""
     columns = [model.columns[index] for index in subset]
 
@@ -128,7 +167,7 @@ def _fit_surface(model: Model, subset: Subset, n_segments: int) -> None:
 
     while n_segments > 1 and not is_affordable(n_segments):
         n_segments //= 2
-    while model.set_term(subset, n_segments) and is_affordable(2 * n_segments):
+    while model.set_term(subset, n_segments) and refine and is_affordable(2 * n_segments):
         if score_test(model, subset).log_pvalue > _MISFIT:
             return
         n_segments *= 2

@@ -6,7 +6,7 @@ ends in one more slot, for gaps and for rare or unseen categories.
 """
 
 from collections.abc import Sequence
-from functools import reduce
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from scipy.linalg import eigh
 
 from .._arrays import Bools, Floats, Ints
 from .._input import Column, Columns, Target
-from .._tour import scramble
+from .._tour import scramble, sum_by_code
 from ._bins import Binned
 from ._model import Subset
 from ._problem import Problem
@@ -46,6 +46,14 @@ def evaluate_surfaces(surfaces: Sequence[Surface], columns: Columns) -> Floats:
     return values
 
 
+def surface_on_grid(surface: Surface, sides: Sequence[Column]) -> Floats:
+    """Return the heights at every combination of a few values of each column."""
+    shape = [len(side.exact) for side in sides]
+    picks = np.indices(shape).reshape(len(shape), -1)
+    columns = [replace(side, exact=side.exact[at]) for side, at in zip(sides, picks, strict=True)]
+    return _basis(surface, columns).predict(surface["heights"].ravel()).reshape(shape)
+
+
 def out_of_fold_surfaces(
     problem: Problem, subsets: Sequence[Subset], columns: Columns, target: Target
 ) -> Floats:
@@ -68,14 +76,17 @@ def out_of_fold_surfaces(
 def _folds(bases: Sequence[Basis], target: Target, together: bool) -> Ints:
     """Deal the rows of each cell out in turn, in an order that their contents fix."""
     marks = scramble(np.unique(target.values, return_inverse=True)[1])
-    for basis in bases:
+    for axis in (axis for basis in bases for axis in basis.axes):
         # Rounded, so that the units of a column do not matter.
-        corners = sum(np.rint(weight * 1e4) ** 2 for _, weight in basis.corners)
-        marks = scramble(marks + scramble(basis.first + corners))
+        place = axis.slot + (0.0 if axis.fraction is None else axis.fraction)
+        marks += scramble(scramble(np.rint(place * 9973)))
+    marks = scramble(marks)
     if together:
         return (marks % np.uint64(_N_FOLDS)).astype(np.intp)
     folds = np.empty(len(marks), dtype=np.intp)
-    folds[np.lexsort((marks, bases[0].first))] = np.arange(len(marks)) % _N_FOLDS
+    # A cell is named by its rows, not by its place, which follows the order of the columns.
+    cells = sum_by_code(bases[0].first, marks)[bases[0].first]
+    folds[np.lexsort((marks, cells))] = np.arange(len(marks)) % _N_FOLDS
     return folds
 
 
@@ -149,11 +160,10 @@ class _Smoother:
 
 
 def _along_each_axis(penalties: Sequence[Floats]) -> Floats:
-    identities = [np.eye(len(penalty)) for penalty in penalties]
-    return sum(
-        reduce(np.kron, [*identities[:place], penalty, *identities[place + 1 :]])
-        for place, penalty in enumerate(penalties)
-    )
+    total: Any = np.zeros((1, 1))
+    for penalty in penalties:
+        total = np.kron(total, np.eye(len(penalty))) + np.kron(np.eye(len(total)), penalty)
+    return total
 
 
 def _bending(axis: dict[str, Any]) -> Floats:
@@ -188,7 +198,7 @@ def _lay_out(columns: Sequence[Binned], subset: Subset) -> Surface:
             side * (4 if c.ordered and side > 3 else 1)
             for side, c in zip(sides, members, strict=True)
         ]
-        sides[int(np.argmax(weighted))] -= 1
+        sides = [side - (w == max(weighted)) for side, w in zip(sides, weighted, strict=True)]
     return {"columns": np.array(subset), "axes": list(map(_describe_axis, members, sides))}
 
 

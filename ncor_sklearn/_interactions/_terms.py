@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import combinations_with_replacement
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dpbtrf, dpbtrs
@@ -48,13 +48,13 @@ class Basis:
     """Products of hat functions, one from each axis. A row touches only its cell's corners."""
 
     def __init__(self, axes: Sequence[Axis]) -> None:
-        self._axes = axes
+        self.axes = axes
         self.first = axes[0].slot
         for axis in axes[1:]:
             self.first = self.first * axis.size + axis.slot
         self.size = 1
         # Each corner's distance from the first among the coefficients, and its weight in each row.
-        self.corners: list[tuple[int, Floats | float]] = [(0, 1.0)]
+        self.corners: list[tuple[int, Any]] = [(0, 1.0)]
         for axis in reversed(axes):
             if axis.fraction is not None:
                 upper = [(at + self.size, weight * axis.fraction) for at, weight in self.corners]
@@ -68,7 +68,7 @@ class Basis:
         return Basis(
             [
                 Axis(slot[used], None if fraction is None else fraction[used], size)
-                for slot, fraction, size in self._axes
+                for slot, fraction, size in self.axes
             ]
         )
 
@@ -97,7 +97,7 @@ class Basis:
             bands[high - low, low : low + self._n_cells] += self._by_cell(weights)
         return bands
 
-    def _by_cell(self, weights: Floats | float) -> Floats:
+    def _by_cell(self, weights: Floats) -> Any:
         return np.bincount(self.first, weights, self._n_cells)
 
 

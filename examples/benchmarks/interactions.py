@@ -1,0 +1,236 @@
+"""Measure the interaction search: false findings, power, the chain, speed, memory and the tour.
+
+python examples/benchmarks/interactions.py [--seed 0] [--tables 200] [part ...]
+"""
+
+import argparse
+import time
+import tracemalloc
+
+import numpy as np
+from sklearn.datasets import make_friedman1
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import SplineTransformer
+from threadpoolctl import threadpool_limits
+
+from ncor_sklearn import (
+    HeteroscedasticityScreener,
+    InteractionSelector,
+    MeanOrSpreadSelector,
+    interaction_test,
+    ncor,
+    ncor_abs_diff,
+)
+from ncor_sklearn.datasets import make_paper_interaction
+
+
+def found(selector):
+    return [record.features for record in selector.interactions_ if record.significant]
+
+
+def seconds(call, *args, repeats=1):
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        call(*args)
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def correlated(rng, n_rows, n_columns, rho):
+    shared, own = rng.normal(size=(n_rows, 1)), rng.normal(size=(n_rows, n_columns))
+    return np.sqrt(rho) * shared + np.sqrt(1 - rho) * own
+
+
+def curves(X):
+    return 3 * np.sin(2 * X[:, 0]) + X[:, 1] ** 2 + np.exp(X[:, 2]) + 2 * (X[:, 3] > 0.3)
+
+
+def additive_tables(rng, n):
+    """Yield a name, X and y for each truth with no interaction."""
+    X, close, noise = correlated(rng, n, 8, 0), correlated(rng, n, 8, 0.9), rng.normal(size=n)
+    yield "noise alone", X, noise
+    yield "strong curves", X, curves(X) + 0.1 * noise
+    yield "curves, columns correlated at 0.9", close, curves(close) + noise
+    yield "the same, little noise", close, curves(close) + 0.1 * noise
+    yield "x0 - x1, correlated at 0.9", close, close[:, 0] - close[:, 1] + 0.1 * noise
+    skewed = np.exp(close)
+    yield "lognormal columns", skewed, skewed[:, 0] + close[:, 1] + np.sqrt(skewed[:, 2]) + noise
+    discrete = np.column_stack([close[:, :5].round(), close[:, 5:] > 1])
+    yield "discrete columns", discrete, curves(discrete) + discrete[:, 5] + noise
+    yield "spread exp(x0 + x1)", X, curves(X) + np.exp(X[:, 0] + X[:, 1]) * noise
+    yield "spread |x0 x1|", close, curves(close) + np.abs(close[:, 0] * close[:, 1]) * noise
+    yield "lognormal noise", close, curves(close) + np.exp(1.5 * noise)
+    yield "t2 noise", close, curves(close) + rng.standard_t(2, n)
+    yield "rare 0/1 y", X, rng.random(n) < 0.02 + 0.06 * (X[:, 0] > 0)
+    third = np.column_stack([X[:, :7], X[:, 0] * X[:, 1] + 0.1 * X[:, 7]])
+    yield "y follows a column close to x0 x1", third, third[:, 7] + noise
+    yield "the same, weakly", third, 3 / np.sqrt(n) * third[:, 7] + noise
+    yield "the same, curved", third, np.sin(third[:, 7]) + X[:, 0] + 0.2 * noise
+    again = rng.integers(n, size=n)
+    yield "bootstrap sample", X[again], (curves(X) + noise)[again]
+
+
+def error_rates(rng, n_tables):
+    print("Share of additive tables, of 8 columns, with any finding at alpha = 0.05")
+    settings = {
+        "N=100": (100, InteractionSelector()),
+        "N=500": (500, InteractionSelector()),
+        "N=2,000": (2000, InteractionSelector()),
+        "screener=": (2000, InteractionSelector(screener=HeteroscedasticityScreener())),
+        "Pipeline": (
+            2000,
+            make_pipeline(MeanOrSpreadSelector(min_features=1), InteractionSelector()),
+        ),
+        "triples": (2000, InteractionSelector(max_order=3)),
+    }
+    rates = {}
+    for place, (n_rows, model) in enumerate(settings.values()):
+        for _ in range(n_tables):
+            for name, X, y in additive_tables(rng, n_rows):
+                selector = getattr(model.fit(X, y), "steps", [(None, model)])[-1][1]
+                rates.setdefault(name, np.zeros(len(settings)))[place] += bool(found(selector))
+    print(f"{'':36}" + "".join(f"{label:>10}" for label in settings))
+    for name, counts in rates.items():
+        print(f"{name:36}" + "".join(f"{count / n_tables:10.3f}" for count in counts))
+
+
+SHAPES = {
+    "product": lambda a, b: a * b,
+    "XOR": lambda a, b: np.sign(a * b),
+    "sin(pi x0 x1)": lambda a, b: np.sin(np.pi * a * b),
+}
+
+
+def power(rng, n_tables):
+    print("Power at alpha = 0.05, N = 2,000, an interaction of sd 0.2 in noise of sd 1")
+    rates = {}
+
+    def tally(name, hit):
+        rates[name] = rates.get(name, 0) + hit / n_tables
+
+    for _ in range(n_tables):
+        X, noise = rng.uniform(-1, 1, (2000, 5)), rng.normal(size=2000)
+        signals = {name: (shape(X[:, 0], X[:, 1]), [0, 1]) for name, shape in SHAPES.items()}
+        signals["three-way product"] = X[:, :3].prod(axis=1), [0, 1, 2]
+        for name, (signal, features) in signals.items():
+            y = X[:, 0] + X[:, 3] ** 2 + 0.2 * signal / signal.std() + noise
+            tally(name, interaction_test(X, y, features).significant)
+        X, y = make_friedman1(2000, noise=1, random_state=rng.integers(2**31))
+        exact = found(InteractionSelector().fit(X, y)) == [("x0", "x1")]
+        tally("Friedman 1: (x0, x1) and nothing else", exact)
+        X = np.column_stack([np.arange(50) % 2, rng.normal(size=(50, 2))])
+        y = 2 * X[:, 0] * X[:, 1] + 0.5 * rng.normal(size=50)
+        hit = ("x0", "x1") in found(InteractionSelector().fit(X, y))
+        tally("50 rows, slopes 0 and 2, noise 0.5", hit)
+    for name, rate in rates.items():
+        print(f"{name:40}{rate:6.3f}")
+
+
+def chain(rng, _):
+    print("y = (1 - x0^2) x1 + 0.05 e, among 500 noise columns, N = 2,000")
+    X, y = make_paper_interaction(2000, n_noise=500, noise=0.05, random_state=rng)
+    for steps in [HeteroscedasticityScreener()], []:
+        model = make_pipeline(*steps, InteractionSelector())
+        elapsed = seconds(model.fit, X, y, repeats=3)
+        print(
+            f"{'with' if steps else 'without':>7} the screen: {model[-1].n_tests_:7,} pairs, "
+            f"{elapsed:.2f} s, kept {model.get_feature_names_out().tolist()}"
+        )
+
+
+def planted(rng, n_rows, n_columns, size):
+    """Return a table with curved main effects and three interactions of sd `size`."""
+    X = rng.uniform(-1, 1, (n_rows, n_columns))
+    pairs = [(0, 1), (2, 5), (6, 7)]
+    y = curves(2 * X) + rng.normal(size=n_rows)
+    for (first, second), shape in zip(pairs, SHAPES.values(), strict=True):
+        signal = shape(X[:, first], X[:, second])
+        y += size * signal / signal.std()
+    return X, y, pairs
+
+
+def against_fast(rng, n_tables):
+    from interpret.utils import measure_interactions
+
+    print("Seconds for a whole fit, and the share of 3 weak true pairs that rank in the top 3")
+    print(
+        f"{'':14}{'ours':>8}{'FAST':>8}{'ratio':>7} |{'ours':>6}{'FAST':>6}  FAST, additive start"
+    )
+    for n_rows, n_columns in (5000, 30), (2000, 200), (50_000, 30):
+        X, y, _ = planted(rng, n_rows, n_columns, 0.3)
+        ours = seconds(InteractionSelector().fit, X, y, repeats=5)
+        theirs = seconds(measure_interactions, X, y, repeats=2)
+        hits, n_runs = np.zeros(3), max(n_tables // 20, 1)
+        for _ in range(n_runs):
+            X, y, pairs = planted(rng, n_rows, n_columns, 5.5 / np.sqrt(n_rows))
+            fitter = LinearRegression() if n_rows > 50 * n_columns else Ridge()
+            start = make_pipeline(SplineTransformer(n_knots=8), fitter).fit(X[:, :8], y)
+            rankings = [InteractionSelector().fit(X, y).interaction_indices_] + [
+                [pair for pair, _ in measure_interactions(X, y, init_score=score)]
+                for score in (None, start.predict(X[:, :8]))
+            ]
+            hits += [len(set(pairs) & set(ranking[:3])) / (3 * n_runs) for ranking in rankings]
+        print(
+            f"{n_rows:6,} x {n_columns:<5}{ours:8.3f}{theirs:8.3f}{theirs / ours:7.1f} |"
+            + "".join(f"{share:6.2f}" for share in hits)
+        )
+
+
+def memory(rng, _):
+    X, y, _ = planted(rng, 5000, 2000, 0.3)
+    selector = InteractionSelector()
+    tracemalloc.start()
+    elapsed = seconds(selector.fit, X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    print(f"All {selector.n_tests_:,} pairs of 5,000 x 2,000: {peak / 1e6:.0f} MB beyond X,")
+    print(f"{elapsed:.1f} s, found {found(selector)}")
+
+
+def tour(rng, n_tables):
+    print("Seconds for a joint ncor at 20,000 and 200,000 rows")
+    for n_columns in 2, 3, 5:
+        small, large = (
+            seconds(ncor, rng.normal(size=(n, n_columns)), rng.normal(size=n), repeats=3)
+            for n in (20_000, 200_000)
+        )
+        print(f"{n_columns} columns: {small:.3f} and {large:.3f}, {large / small:.1f} times")
+    print("Share of joint p-values below 0.05 with no effect, N = 500, lognormal y")
+    for name in "continuous", "rounded", "a category and gaps":
+        passes = np.zeros(2)
+        for _ in range(5 * n_tables):
+            X, y = rng.normal(size=(500, 2)), rng.lognormal(size=500)
+            if name == "rounded":
+                X = (2 * X).round()
+            if name == "a category and gaps":
+                X = np.column_stack([X[:, 0].round(), np.where(X[:, 1] > 1, np.nan, X[:, 1])])
+            marked = [0] if name == "a category and gaps" else []
+            tests = ncor, ncor_abs_diff
+            passes += [test(X, y, categorical_features=marked).pvalue < 0.05 for test in tests]
+        mean, spread = passes / (5 * n_tables)
+        print(f"{name:20} ncor {mean:.3f}, ncor_abs_diff {spread:.3f}")
+
+
+PARTS = {
+    "errors": error_rates,
+    "power": power,
+    "chain": chain,
+    "fast": against_fast,
+    "memory": memory,
+    "tour": tour,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*", metavar="part", help=f"any of {', '.join(PARTS)}")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--tables", type=int, default=200, help="for each simulated rate")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(unknown)}")
+    with threadpool_limits(1):
+        for part in arguments.parts or PARTS:
+            PARTS[part](np.random.default_rng(arguments.seed), arguments.tables)
+            print()
