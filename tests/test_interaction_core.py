@@ -74,12 +74,19 @@ def test_the_score_on_cells_equals_the_score_on_rows(subset):
 
     dummies = [np.eye(len(grid.counts))[grid.codes] for grid in grids]
     margins = np.hstack([products(face) for face in combinations(dummies, len(subset) - 1)])
+    by_margins = np.ones(len(margins))
+    for dummy in dummies:
+        by_margins *= dummy @ ((model.row_variances @ dummy) / dummy.sum(axis=0))
+    by_margins *= model.row_variances.sum() / by_margins.sum()
     tests = {}
     for width, share in {1: 0.4, 2: 0.3, 4: 0.2, 8: 0.1}.items():
         shapes = products([grid.contrasts[grid.codes, : grid.width(width)] for grid in grids])
         basis = np.linalg.qr(residuals_of(shapes, margins))[0]
-        variances, axes = np.linalg.eigh((basis.T * model.row_variances) @ basis)
-        statistic = np.sum((model.residuals @ basis @ axes) ** 2 / variances.clip(model.variance))
+        statistic = np.inf
+        for row_variances in model.row_variances, by_margins:
+            variances, axes = np.linalg.eigh((basis.T * row_variances) @ basis)
+            scores = model.residuals @ basis @ axes
+            statistic = min(statistic, np.sum(scores**2 / variances.clip(model.variance)))
         df, left = basis.shape[1], model.residual_df - basis.shape[1]
         f = statistic / df / ((model.residual_df - statistic) / left)
         tests[share] = stats.f.sf(f, df, left)

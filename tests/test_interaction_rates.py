@@ -59,6 +59,17 @@ def test_additive_truths_give_no_findings(case):
     assert sum(bool(found(*additive_table(case, rng))) for _ in range(40)) <= 3
 
 
+def test_skewed_noise_in_a_loud_corner_keeps_the_level():
+    rng = np.random.default_rng(8)
+    pvalues = np.empty(400)
+    for table in range(len(pvalues)):
+        X = rng.normal(size=(2100, 2))
+        y = np.exp(X.sum(axis=1)) * (rng.lognormal(size=len(X)) - np.exp(0.5))
+        pvalues[table] = InteractionSelector().fit(X, y).interactions_[0].pvalue
+    assert np.mean(pvalues < 0.05) <= 0.05
+    assert np.mean(pvalues < 0.01) <= 0.02
+
+
 def test_a_screener_on_the_same_rows_gives_no_findings():
     rng = np.random.default_rng(1)
     tables = (additive_table("spread", rng) for _ in range(30))

@@ -9,9 +9,7 @@ import tracemalloc
 
 import numpy as np
 from sklearn.datasets import make_friedman1
-from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import SplineTransformer
 from threadpoolctl import threadpool_limits
 
 from ncor_sklearn import (
@@ -61,6 +59,8 @@ def additive_tables(rng, n):
     yield "discrete columns", discrete, curves(discrete) + discrete[:, 5] + noise
     yield "spread exp(x0 + x1)", X, curves(X) + np.exp(X[:, 0] + X[:, 1]) * noise
     yield "spread |x0 x1|", close, curves(close) + np.abs(close[:, 0] * close[:, 1]) * noise
+    loud = np.exp(X[:, 0] + X[:, 1]) * (np.exp(noise) - np.exp(0.5))
+    yield "the first spread, lognormal noise", X, curves(X) + loud
     yield "lognormal noise", close, curves(close) + np.exp(1.5 * noise)
     yield "t2 noise", close, curves(close) + rng.standard_t(2, n)
     yield "rare 0/1 y", X, rng.random(n) < 0.02 + 0.06 * (X[:, 0] > 0)
@@ -154,22 +154,20 @@ def planted(rng, n_rows, n_columns, size):
 def against_fast(rng, n_tables):
     from interpret.utils import measure_interactions
 
-    print("Seconds for a whole fit, and the share of 3 weak true pairs that rank in the top 3")
-    print(
-        f"{'':14}{'ours':>8}{'FAST':>8}{'ratio':>7} |{'ours':>6}{'FAST':>6}  FAST, additive start"
-    )
+    print("Median seconds for a fit, and the share of 3 weak true pairs that rank in the top 3")
+    print(f"{'':14}    ours    FAST  ratio |  ours  FAST  FAST from the true additive part")
     for n_rows, n_columns in (5000, 30), (2000, 200), (50_000, 30):
-        X, y, _ = planted(rng, n_rows, n_columns, 0.3)
-        ours = seconds(InteractionSelector().fit, X, y, repeats=5)
-        theirs = seconds(measure_interactions, X, y, repeats=2)
-        hits, n_runs = np.zeros(3), max(n_tables // 20, 1)
+        fits, times = (InteractionSelector().fit, measure_interactions), []
+        for _ in range(5):
+            X, y, _ = planted(rng, n_rows, n_columns, 0.3)
+            times.append([seconds(fit, X, y) for fit in fits])
+        ours, theirs = np.median(times, axis=0)
+        hits, n_runs = np.zeros(3), max(n_tables // 10, 1)
         for _ in range(n_runs):
             X, y, pairs = planted(rng, n_rows, n_columns, 5.5 / np.sqrt(n_rows))
-            fitter = LinearRegression() if n_rows > 50 * n_columns else Ridge()
-            start = make_pipeline(SplineTransformer(n_knots=8), fitter).fit(X[:, :8], y)
             rankings = [InteractionSelector().fit(X, y).interaction_indices_] + [
                 [pair for pair, _ in measure_interactions(X, y, init_score=score)]
-                for score in (None, start.predict(X[:, :8]))
+                for score in (None, curves(2 * X))
             ]
             hits += [len(set(pairs) & set(ranking[:3])) / (3 * n_runs) for ranking in rankings]
         print(

@@ -31,6 +31,11 @@ class Grid:
         """How many contrasts a test of this width takes. Categories have no smooth ones."""
         return min(wanted, self.contrasts.shape[1]) if self.ordered else self.contrasts.shape[1]
 
+    def correlation(self, other: "Grid") -> float:
+        """Return about the size of the rank correlation with another column."""
+        one, two = (grid.contrasts[:, 0].take(grid.codes) for grid in (self, other))
+        return abs(float(one @ two)) / len(one)
+
     @cached_property
     def coarser(self) -> "Grid":
         """The same with few enough bins for a table of three columns."""

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 from scipy.special import ndtri
@@ -17,9 +18,13 @@ _MAX_SHARE_OF_ROWS = 0.6  # spent on coefficients
 _MAX_ROUNDS = 12
 _MAX_ITERATIONS = 200
 # Changes in the sum of squares, in units of the noise variance, that no test would notice.
-_NEGLIGIBLE_GRADIENT, _NEGLIGIBLE_STEP = 0.05, 0.5
+_NEGLIGIBLE_GRADIENT, _NEGLIGIBLE_STEP = 0.1, 1.0
+# The same, as shares of what a removed surface explained.
+_NEGLIGIBLE_SHARE, _CHANCE_OVERLAP = 0.005, 0.1
 _ROUNDING = 1e-13  # a variance, per row, below which residuals are rounding errors
 _CONFOUNDED_SHARE = 0.02
+_DEPENDENT = 0.2
+_FEW_ROWS = 1_000
 
 
 class Model:
@@ -56,7 +61,7 @@ class Model:
     def grow(self) -> None:
         """Add or refine the term of every column that still explains the residuals."""
         for _ in range(_MAX_ROUNDS):
-            evidence = np.array([self._evidence(index) for index in self._varying])
+            evidence = np.array([self._evidence(index)[0] for index in self._varying])
             leaders = np.argsort(-evidence, kind="stable")[: np.sum(evidence > self._entry)]
             # One at a time, so that a column's stand-ins are not added with it.
             if not self._refine(self._varying[leader] for leader in leaders):
@@ -70,17 +75,25 @@ class Model:
         model has changed.
         """
         scaled = surface * np.sqrt(len(surface) / (surface @ surface))
-        wanted = [(0.0, index, 1) for index in subset]
+        wanted = []
         for index in self._varying:
             explained, dfs = self.columns[index].structure(scaled)
             excess = explained - dfs - 5 * np.sqrt(2 * dfs)
             if excess.max() > _CONFOUNDED_SHARE * len(surface):
                 n_segments = 2 * int(dfs[np.argmax(excess > 0.8 * excess.max())] + 1)
                 wanted.append((-excess.max(), index, n_segments))
+        # Dependent columns can hide each other's slopes, and few rows can hide any slope.
+        pairs = combinations(subset, 2)
+        if len(surface) <= _FEW_ROWS or any(self.are_dependent(*pair) for pair in pairs):
+            wanted += [(self._evidence(index)[0], index, 1) for index in subset]
         changed = [self.set_term((index,), n_segments) for _, index, n_segments in sorted(wanted)]
         if any(changed):
             self.converge()
         return any(changed)
+
+    def are_dependent(self, one: int, other: int) -> bool:
+        """Tell whether two columns are correlated enough to stand in for each other."""
+        return self.columns[one].grid.correlation(self.columns[other].grid) > _DEPENDENT
 
     def set_term(self, subset: Subset, n_segments: int) -> bool:
         """Fit a term with this many segments a side, if it is finer than the last and fits in."""
@@ -134,7 +147,10 @@ class Model:
             gradients = [term.basis.correlate(self.residuals) for term in terms]
             step = np.concatenate(list(map(Term.solve, terms, gradients)))
             gain = step @ np.concatenate(gradients)
-            if gain <= _NEGLIGIBLE_GRADIENT * self.variance:
+            excess = float(self.residuals @ self.residuals) - floor if floor else 0.0
+            # Terms that overlap only by chance take back next to nothing of a removed one.
+            by_chance = _CHANCE_OVERLAP * excess if last_gain == np.inf else 0.0
+            if gain <= max(_NEGLIGIBLE_GRADIENT * self.variance, by_chance):
                 break
             direction, last_gain = step + gain / last_gain * direction, gain
             change = np.zeros(len(self.residuals))
@@ -144,22 +160,25 @@ class Model:
             coefficients += length * direction
             self._set_residuals(self.residuals - length * change)
             negligible = max(_NEGLIGIBLE_STEP, self._df / 500) * self.variance
-            excess = self.residuals @ self.residuals - floor
-            if length * gain < max(negligible, 0.005 * excess if floor else 0):
+            if length * gain < max(negligible, _NEGLIGIBLE_SHARE * excess):
                 break
         self._coefficients = dict(zip(self.terms, (coefficients[p] for p in parts), strict=True))
 
-    def _evidence(self, index: int) -> float:
-        """The largest of Fisher's normal approximations to chi-square, over √2."""
+    def _evidence(self, index: int) -> tuple[float, int]:
+        """Return Fisher's normal score of chi-square, over √2, and the bins that give the most."""
         explained, dfs = self.columns[index].structure(self.residuals)
-        return float((np.sqrt(explained / self.variance) - np.sqrt(dfs)).max())
+        scores = np.sqrt(explained / self.variance) - np.sqrt(dfs)
+        best = scores.argmax()
+        return float(scores[best]), int(dfs[best]) + 1
 
     def _refine(self, indices: Iterable[int]) -> bool:
         changed = False
         for index in indices:
-            while self._evidence(index) > self._entry:
+            while (evidence := self._evidence(index))[0] > self._entry:
                 term = self.terms.get((index,))
-                if not self.set_term((index,), max(2 * term.n_segments, 4) if term else 1):
+                # A line first. After that, segments need fewer pieces than steps do.
+                n_segments = max(2 * term.n_segments, evidence[1] // 2, 4) if term else 1
+                if not self.set_term((index,), n_segments):
                     break
                 changed = True
         return changed

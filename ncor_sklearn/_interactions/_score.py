@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 from scipy.special import betainc, betaln
 
-from .._arrays import Floats, Ints
+from .._arrays import Floats, Ints, ratio
 from ._bins import Grid
 from ._model import Model, Subset
 
@@ -17,6 +17,7 @@ from ._model import Model, Subset
 _WIDTHS = {1: 0.4, 2: 0.3, 4: 0.2, 8: 0.1}
 _MAX_DF = 256
 _ROWS_A_DF = 10
+_BEYOND_DOUBT = -60.0  # a log p-value
 _JITTER = 1e-9  # per row
 
 
@@ -52,7 +53,8 @@ def score_test(model: Model, subset: Subset) -> Score:
     dfs = np.append(0, np.cumsum(is_new))
     sums = np.bincount(cells, model.residuals)[filled]
     scores = (sums / root) @ directions / np.sqrt(model.variance)
-    loudness = np.bincount(cells, model.row_variances)[filled] / (counts[filled] * model.variance)
+    squares = np.bincount(cells, model.row_variances)[filled] / model.variance
+    loudness = squares / counts[filled], _from_margins(squares, counts[filled], bins)
 
     total_share = sum(_WIDTHS[width] for width in ladder)
     rungs = []
@@ -63,9 +65,10 @@ def score_test(model: Model, subset: Subset) -> Score:
         )
     best, best_width, best_df = 0.0, 1, 0
     for with_constant_noise, width, df, cost in sorted(rungs):
-        if with_constant_noise >= best:
-            break  # the sandwich can only raise a p-value
-        statistic = _sandwich(directions[:, :df], loudness, scores[:df])
+        # The sandwich can only raise a p-value, and one beyond doubt needs no bettering.
+        if with_constant_noise >= best or best < _BEYOND_DOUBT:
+            break
+        statistic = min(_sandwich(directions[:, :df], loud, scores[:df]) for loud in loudness)
         log_pvalue = log_tail(statistic, df, model.residual_df) + cost
         if log_pvalue < best:
             best, best_width, best_df = log_pvalue, width, df
@@ -95,6 +98,18 @@ def _sandwich(directions: Floats, loudness: Floats, scores: Floats) -> float:
     """
     variances, axes = np.linalg.eigh((directions.T * loudness) @ directions)
     return float(np.sum((scores @ axes) ** 2 / np.maximum(variances, 1)))
+
+
+def _from_margins(squares: Floats, counts: Ints, bins: Sequence[Ints]) -> Floats:
+    """Estimate each cell's variance as a product of one factor from each column.
+
+    If the noise is skewed, a loud cell that happens to lack its large values has a low mean and a
+    low variance at once. Its row and its column still show how loud it is.
+    """
+    loudness = np.ones(len(counts))
+    for at in bins:
+        loudness *= np.bincount(at, squares)[at] / np.bincount(at, counts)[at]
+    return loudness * ratio(squares.sum(), counts @ loudness)
 
 
 def _products(

@@ -1,7 +1,8 @@
 """Find the interactions: scan, test the leaders, fit those that pass, and look again."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, islice
+from functools import cache
+from itertools import combinations, islice, product
 from math import comb
 
 import numpy as np
@@ -120,6 +121,7 @@ class Search:
         dropped: dict[Subset, float] = {}
         if len(doubtful) < 2:
             return dropped
+        self._sharpen(doubtful)
         while doubtful:
             for subset in doubtful:
                 self.accepted[subset] = score_test(self._without(subset), subset).log_pvalue
@@ -132,6 +134,22 @@ class Search:
                 self.model = self._without(weakest)
         return dropped
 
+    def _sharpen(self, subsets: Sequence[Subset]) -> None:
+        """Refine each surface whose misfit could pass for another, now that the noise is less."""
+        depends = cache(self.model.are_dependent)
+        refined = False
+        for subset in subsets:
+            others = {index for other in subsets if other != subset for index in other}
+            term = self.model.terms.get(subset)
+            pairs = (sorted(pair) for pair in product(subset, others))
+            if term is None or not any(depends(*pair) for pair in pairs):
+                continue
+            if score_test(self.model, subset).log_pvalue <= _MISFIT:
+                _fit_surface(self.model, subset, 2 * term.n_segments)
+                refined = True
+        if refined:
+            self.model.converge()
+
     def _without(self, subset: Subset) -> Model:
         return self.model.without(subset) if subset in self.model.terms else self.model
 
@@ -141,10 +159,7 @@ def _best_fitting(model: Model, subset: Subset, rivals: Sequence[Subset]) -> Sub
 
     def is_near_copy(rival: Subset) -> bool:
         grids = [model.columns[index].grid for index in set(subset) ^ set(rival)]
-        if len(grids) != 2:
-            return False
-        one, other = (grid.contrasts[:, 0].take(grid.codes) for grid in grids)
-        return bool(abs(one @ other) > _CLOSE * len(one))
+        return len(grids) == 2 and grids[0].correlation(grids[1]) > _CLOSE
 
     def variance_with(rival: Subset) -> float:
         trial = model.copy()
