@@ -32,6 +32,11 @@ def _ones(length: int) -> Floats:
     return np.ones(length)
 
 
+def sums_by(index: Ints, values: NDArray[Any], length: int) -> Floats:
+    """Add up the values that share an index."""
+    return np.bincount(index, values, length).astype(np.float64, copy=False)
+
+
 def offsets(lengths: NDArray[Any]) -> NDArray[Any]:
     """Return where each of several consecutive runs starts."""
     return lengths.cumsum() - lengths

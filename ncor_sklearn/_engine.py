@@ -84,10 +84,6 @@ def screen(
 
 
 def _run(columns: Columns, job: _Job, n_jobs: int | None, verbose: bool) -> Screen:
-    if columns.n_rows * columns.n_columns > 2**16:
-        # Freeing one large array, never touched, stops glibc from handing the working arrays
-        # back to the system after every block. Fetching them again would double the time.
-        np.empty(min(31 * 2**20, 64 * columns.n_rows * columns.n_columns), dtype=np.uint8)
     chunks = map_chunks(_screen_chunk, columns, job, n_jobs=n_jobs)
     if verbose:
         chunks = _with_progress(chunks, columns.n_columns)

@@ -21,7 +21,7 @@ def check_mean_model(mean_model: Any) -> None:
     predicts = hasattr(mean_model, "fit") and hasattr(mean_model, "predict")
     if not predicts or isinstance(mean_model, type) or is_classifier(mean_model):
         raise ValueError(
-            f"mean_model must be None, 'additive' or an instance of a regressor; got {mean_model!r}."
+            f"mean_model must be None, 'additive' or a regressor instance; got {mean_model!r}."
         )
 
 

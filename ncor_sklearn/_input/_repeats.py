@@ -39,7 +39,7 @@ def distinct_rows(columns: Columns, target: Target) -> NDArray[np.intp] | None:
     if both * neither <= _COPY_ODDS * x_only * y_only or _fills_a_grid(columns, y_hash, len(first)):
         return None
     # A pattern such as "all zero" is common in its own right.
-    honest = (same_x * same_y >= n_rows) | (copies > max(n_rows / 10, 10))
+    honest = (same_x * same_y >= n_rows / 20) | (copies > max(n_rows / 10, 10))
     keep = honest[pattern]
     keep[first] = True
     return None if keep.all() else np.flatnonzero(keep)
@@ -101,13 +101,14 @@ def _multiplicity(hashes: NDArray[Any]) -> NDArray[np.intp]:
 
 def _fills_a_grid(columns: Columns, y_hash: NDArray[np.uint64], n_patterns: int) -> bool:
     """Tell whether the variables have so few levels between them that rows have to repeat."""
-    levels = cells = len(np.unique(y_hash))
-    for index in range(columns.n_columns + 1):
-        if levels > n_patterns / 2 or cells > 4 * columns.n_rows:
+    n_rows, cells = columns.n_rows, len(np.unique(y_hash))
+    if cells > n_patterns / 2:
+        return False
+    for index in range(columns.n_columns):
+        ((_, levels),) = map_chunks(_count_levels, columns.part(index, index + 1), None)
+        cells *= levels
+        if levels > max(n_patterns / 2, n_rows / 5) or cells > 4 * n_rows:
             return False
-        if index < columns.n_columns:
-            ((_, levels),) = map_chunks(_count_levels, columns.part(index, index + 1), None)
-            cells *= levels
     return True
 
 

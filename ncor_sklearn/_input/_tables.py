@@ -108,10 +108,10 @@ def _plain_numbers(table: Any) -> Any:
         numbers = table.to_numpy() if plain else None
     if numbers is None or not fits_float64(numbers):
         return None
-    if numbers.dtype.kind == "f" and any("int64" in str(dtype).lower() for dtype in dtypes):
-        # Beside floats or gaps, large integers have just been rounded.
-        if np.fmax.reduce(numbers, None) >= 2**53 or np.fmin.reduce(numbers, None) <= -(2**53):
-            return None
+    # Beside floats or gaps, large integers have just been rounded.
+    cast = numbers.dtype.kind == "f" and any("int64" in str(dtype).lower() for dtype in dtypes)
+    if cast and max(np.fmax.reduce(numbers, None), -np.fmin.reduce(numbers, None)) >= 2**53:
+        return None
     return numbers
 
 

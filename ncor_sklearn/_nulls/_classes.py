@@ -92,7 +92,7 @@ def _test_groups(block: SortedBlock, ties: Ties, kernel: _Kernel, single_counts:
         tied = counts.total(of_class[counts.label] * counts.rows**power)
         return np.append(tied, single_counts.astype(np.float64) ** power @ of_class)
 
-    size = np.append(ties.size, block.n_singles)
+    size = block.sizes_with_pools
     squared = ratio(weighted(kernel.weights, 2), size) - 2 * weighted(kernel.pull)
     squared += size * kernel.offset
     own = ratio(weighted(kernel.norms) - squared, size - 1)

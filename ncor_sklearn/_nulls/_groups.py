@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._arrays import Floats, Ints, ratio
+from .._arrays import Floats, Ints, ratio, sums_by
 from .._order import Ties
 from ._tails import Form
 
@@ -70,7 +70,11 @@ class Groups:
         return 8 * (inside + 3 * two_groups - (p1**3 - 3 * p1 * p2 + 2 * p3))
 
     def form(
-        self, squared_skew: Floats | float, step: float = 0.0, level_squared: Floats | float = 1.0
+        self,
+        squared_skew: Floats | float,
+        step: float = 0.0,
+        level: Floats | float = 1.0,
+        level_squared: Floats | float = 1.0,
     ) -> Form:
         """Return the form under the null that all rows are alike.
 
@@ -80,14 +84,14 @@ class Groups:
         inverse = (self.size > 1) / np.maximum(self.size, 1)
         # Two balanced groups are symmetric whatever the scores, and then this is 0.
         cubes = self.weight * rest * rest * rest - share * share * np.minimum(share, rest)
-        cubes = np.maximum(self.total(cubes * inverse), 0)
+        lumps = (
+            4 * squared_skew * np.maximum(self.total(cubes * inverse * (level * level * level)), 0)
+        )
         if step:
-            freedom = np.maximum(self.total(self.size > 1) - 1, 1)
+            freedom = np.maximum(self.total(np.sign(inverse)) - 1, 1)
             jump = step * np.sqrt(self.total(inverse) * np.maximum(excess + freedom, 0))
             excess = excess - _CONTINUITY * jump / freedom**2
-        return Form(
-            excess, self.variance(1.0, level_squared), self.third(), 4 * squared_skew * cubes
-        )
+        return Form(excess, self.variance(level, level_squared), self.third(level), lumps)
 
     @cached_property
     def _links(self) -> tuple[Ints, Floats]:
@@ -112,7 +116,7 @@ class Groups:
         column = self.ties.column[first]
 
         def total(values: Floats) -> Floats:
-            return np.bincount(column, values, self.ties.n_columns)
+            return sums_by(column, values, self.ties.n_columns)
 
         variance = weight**2 if level is None else weight**2 * level[first] * level[first + 1]
         inside = self.weight if level is None else self.weight * level

@@ -24,12 +24,13 @@ class _Climb(NamedTuple):
     margin: int
 
 
-# A climb of about 0.4 standard deviations a row disturbs adjacent differences. Wide
+# A climb of about half a standard deviation a row disturbs adjacent differences. Wide
 # neighbourhoods add up smaller disturbances, from about 0.1. Noise fires about 1 window in 1,000.
-_ADJACENT_CLIMBS = (_Climb(1, 6, 6), _Climb(4, 12, 10))
-_WIDE_CLIMB = _Climb(8, 32, 14)
+_ADJACENT_CLIMB = _Climb(3, 9, 9)
+_WIDE_CLIMBS = (_Climb(4, 12, 10), _Climb(8, 32, 14))
 # How far the mean may move across a gap, in mean differences.
 _ADJACENT_MOVE, _WIDE_MOVE = 1.6, 0.45
+_ADJACENT_MISFIT, _WIDE_MISFIT = 3.0, 1.4  # of the trend, in the same unit
 _STILL = 0.35  # of a mean difference
 # A column moves the mean if its nCor exceeds both of these.
 _MIN_NCOR, _MIN_STANDARD_ERRORS = 0.02, 2.5
@@ -52,14 +53,29 @@ def levelled(block: SortedBlock, ncor: Floats) -> Levelled:
     This is the last use of ``block.singles`` and their differences, which it overwrites.
     """
     by_chance = np.sqrt(block.n_values) * (_MIN_STANDARD_ERRORS / block.target.n_rows)
-    moving = np.flatnonzero((ncor > np.maximum(_MIN_NCOR, by_chance)) & (block.n_singles > 6))
-    if not len(moving):
+    moves_mean = (ncor > np.maximum(_MIN_NCOR, by_chance)) & (block.n_singles > 6)
+    if not moves_mean.any():
         return Levelled(block.singles, block.single_differences)
+    unit, masks = np.ones(len(ncor)), np.zeros((2, *block.singles.shape), dtype=bool)
+    if block.ties is not None:
+        # In a rounded column the few untied rows are its far tail, and the groups can do without.
+        rounded = (block.ties.count >= 8) & (block.n_singles < block.target.n_rows / 5)
+        masks[:, moves_mean & rounded] = True
+        moves_mean &= ~rounded
+    moving = np.flatnonzero(moves_mean)
+    if len(moving):
+        unit[moving], masks[0, moving], masks[1, moving] = _level(block, moving)
+    return Levelled(block.singles, block.single_differences, unit, *masks)
+
+
+def _level(block: SortedBlock, moving: Ints) -> tuple[Floats, Bools, Bools]:
+    """Replace some columns' untied rows by residuals. Return their unit, and the two masks."""
     count, width = block.n_singles[moving], block.singles.shape[1]
     curve, is_single = _distinct_values(block, moving)
-    x, y = curve.x, curve.residuals()
+    x, (y, misfit) = curve.x, curve.residuals()
+    np.maximum(misfit[:, 1:], misfit[:, :-1], out=misfit[:, 1:])  # a knot is in both its pieces
     if is_single is not None:
-        x, y = pad(x[is_single], count, width), pad(y[is_single], count, width)
+        x, y, misfit = (pad(values[is_single], count, width) for values in (x, y, misfit))
     has_next = np.arange(1, width + 1) < count[:, None]
     differences = neighbour_differences(y)
     differences *= has_next
@@ -74,20 +90,19 @@ def levelled(block: SortedBlock, ncor: Floats) -> Levelled:
     moves *= has_next & ~_is_still(differences, has_next, noise)
     adjacent = _widened(moves > _ADJACENT_MOVE * noise[:, None], 0, 1)
     wide = _widened(moves > _WIDE_MOVE * noise[:, None], 1, 2)
-    del curve, x, moves
-    for climb in _ADJACENT_CLIMBS:
-        _mark_climbs(adjacent, y, count, climb)
-    _mark_climbs(wide, y, count, _WIDE_CLIMB)
+    adjacent |= misfit > _ADJACENT_MISFIT * noise[:, None]
+    wide |= misfit > _WIDE_MISFIT * noise[:, None]
+    del curve, x, moves, misfit
+    _mark_climbs(adjacent, y, count, _ADJACENT_CLIMB)
+    for climb in _WIDE_CLIMBS:
+        _mark_climbs(wide, y, count, climb)
 
-    unit = np.ones(len(ncor))
-    unit[moving] = own_noise * (own_noise > NO_SPREAD) / block.target.law.gini
-    scale = ratio(1.0, unit[moving])[:, None]
+    unit = own_noise * (own_noise > NO_SPREAD) / block.target.law.gini
+    scale = ratio(1.0, unit)[:, None]
     y *= scale
     differences *= scale
     block.singles[moving], block.single_differences[moving] = y, differences
-    masks = np.zeros((2, *block.singles.shape), dtype=bool)
-    masks[0, moving], masks[1, moving] = adjacent, _widened(adjacent, 1, 1) | wide
-    return Levelled(block.singles, block.single_differences, unit, *masks)
+    return unit, adjacent, _widened(adjacent, 1, 1) | wide
 
 
 def _distinct_values(block: SortedBlock, moving: Ints) -> tuple[Curve, Bools | None]:
@@ -108,7 +123,7 @@ def _distinct_values(block: SortedBlock, moving: Ints) -> tuple[Curve, Bools | N
     high = x[np.arange(len(x)), n_values - missing - 1][:, None]
     if missing.any():
         np.fmin(x, high, out=x)
-    x /= np.maximum(high, -x[:, :1])
+    np.ldexp(x, -np.frexp(np.maximum(high, -x[:, :1]))[1], out=x)  # exact, and safe from overflow
     return Curve(x, y, n_values - missing), is_single
 
 

@@ -70,7 +70,7 @@ def _test_neighbours(
 
 def _test_groups(block: SortedBlock, ties: Ties, scores: Floats, squares: Floats) -> Floats:
     law, sums = block.target.law, block.score_sums
-    size = np.append(ties.size, block.n_singles)
+    size = block.sizes_with_pools
     first = np.append(sums.first, row_sums(scores))
     second = np.append(sums.second, row_sums(squares))
     fourth = np.append(sums.fourth, np.vecdot(squares, squares))

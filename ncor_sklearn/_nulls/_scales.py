@@ -88,7 +88,7 @@ def _widths(n_widths: int) -> _Widths:
     diagonal = np.sqrt(0.5) * ((frequency % 2 == 0) & (frequency <= 2 * terms))
     taper = np.maximum(1 - frequency / (2 * terms), 0)
     diagonal[0], taper[0] = terms + 1, 0
-    return _Widths(terms, 1.0 * (frequency[: terms[-1] + 1] <= terms), diagonal, taper)
+    return _Widths(terms, (frequency[: terms[-1] + 1] <= terms).astype(float), diagonal, taper)
 
 
 def _spectra(cells: CellScores, n_cells: Ints, length: int) -> Floats:

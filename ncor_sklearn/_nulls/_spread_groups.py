@@ -66,7 +66,8 @@ class GroupSpreads:
         quartic = _quartic(np.maximum(weight, 4), shared * precision, rest * precision)
         # The groups say nothing of heavy tails that have all fallen among the untied rows.
         quartic = np.append((groups.weight * quartic / 2)[tied], np.maximum(own[pools], 1))
-        form = groups.form(squared_skew, level_squared=quartic)
+        level = np.append(np.ones(len(size)), np.sqrt(quartic[pools]))
+        form = groups.form(squared_skew, level=level, level_squared=quartic)
         inflated = (1 - _INFLATION * ratio(form.excess, n_used)).clip(0.25, 1)
         form = form._replace(excess=form.excess / inflated)
         tied_mass = ties.total(precision[tied])

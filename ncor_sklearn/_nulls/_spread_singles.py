@@ -18,7 +18,7 @@ MIN_OVERLAP = 0.1
 
 _BOUND = 3.5  # mean differences, which cuts off 0.5% of normal ones
 _HALF_SKEW_PAIRS = 30  # a correlation is bounded, so over this many pairs it has half the skew
-_SMOOTH_SKEW = 1.2  # squared: normal noise gives about this, and what is beyond comes in lumps
+_SMOOTH_SKEW = 1.5  # squared: normal noise gives about this, and what is beyond comes in lumps
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,15 @@ class SingleSpreads:
     def of(cls, block: SortedBlock, ncor: Floats) -> "SingleSpreads":
         level = levelled(block, ncor)
         scores, steep = level.differences, level.steep_adjacent
-        count, n_pairs = block.n_singles - 1.0, block.n_singles - 3.0
+        count: Floats = block.n_singles.astype(np.float64) - 1
+        n_pairs = count - 2
         if steep is not None:
             steep[:, :-1] |= steep[:, 1:].copy()
         unusable = _Unusable.of(block, steep, 0, 1)
         if unusable.steep is not None:
             lost_differences, lost_pairs = unusable.losses()
-            count, n_pairs = count - lost_differences, n_pairs - lost_pairs
+            count -= lost_differences
+            n_pairs -= lost_pairs
         inverse = ratio(1.0, count)
         unusable.clear(scores)
         raw = np.zeros((3, len(count)))
@@ -58,7 +60,7 @@ class SingleSpreads:
             covariance = np.vecdot(scores[:, 1:], scores[:, :-1]) * inverse - mean**2
             error = (variance + 2 * np.maximum(covariance, MIN_OVERLAP * variance)) * inverse
             raw[:] = mean * level.unit, variance * level.unit**2, error * level.unit**2
-        scores.clip(0, _BOUND * block.target.law.gini, out=scores)
+        scores.clip(0, _bound(block), out=scores)
         centre = row_sums(scores) * inverse
         scores -= centre[:, None]
         unusable.clear(scores)
@@ -67,7 +69,9 @@ class SingleSpreads:
         testable = (n_pairs >= 4) & (variance > NO_SPREAD * centre**2) & (centre > NO_SPREAD)
         scale = ratio(testable, variance)
         squared_skew = (np.vecdot(np.square(scores), scores) * inverse) ** 2 * scale**3
-        form = _products_form(scores, scale, squared_skew, inverse, n_pairs * testable)
+        form = _products_form(
+            scores, scale, squared_skew, inverse, n_pairs * testable, block.target.law.skew
+        )
         moments = centre, variance, squared_skew, raw[0], raw[1], raw[2]
         return cls(block, level, scores, count, *moments, form.log_pvalue(), testable)
 
@@ -75,7 +79,7 @@ class SingleSpreads:
         """Score each row against the two on either side. Return their sums and squared skew."""
         block, adjacent = self.block, self.scores.reshape(-1)
         scores = neighbour_differences(self.level.y, 2)
-        scores.clip(0, _BOUND * block.target.law.gini, out=scores)
+        scores.clip(0, _bound(block), out=scores)
         # Row i has the differences (i−2, i), (i−1, i), (i, i+1) and (i, i+2).
         flat, work = scores.reshape(-1), self.level.y.reshape(-1)
         np.add(flat[2:], flat[:-2], out=work[2:])
@@ -113,24 +117,36 @@ class SingleSpreads:
         return sums, self.squared_skew
 
 
+def _bound(block: SortedBlock) -> float:
+    """Return the largest difference that counts. With more rows, one can have more say."""
+    looser = min(max(block.target.n_rows / 300, 1) ** 0.25, 1.7)
+    return _BOUND * looser * block.target.law.gini
+
+
 def _products_form(
-    scores: Floats, scale: Floats, squared_skew: Floats, per_score: Floats, n_pairs: Floats
+    scores: Floats,
+    scale: Floats,
+    squared_skew: Floats,
+    per_score: Floats,
+    n_pairs: Floats,
+    y_skew: float,
 ) -> Form:
     """Return the numerator of equation 12. ``scale`` is one over the scores' variance."""
     products = np.vecdot(scores[:, 2:], scores[:, :-2]) * scale
     # Adjacent differences share a row, so adjacent products are correlated. A real effect
-    # correlates the differences at both lags, and is no part of that.
+    # correlates the differences at both lags and skews them, and is no part of the null.
     effect = clamp(ratio(products, n_pairs), 0, 0.5)
     overlap = np.vecdot(scores[:, 1:], scores[:, :-1]) * scale * per_score
     overlap = clamp((overlap - effect) / (1 - effect), 0, 0.5)
-    squared = overlap * overlap
+    # The cumulants below follow those of long simulated series, for seven laws of noise.
+    squared, lopsided = overlap * overlap, 0.07 * min(y_skew**2, 2.5)
     skewed = n_pairs * n_pairs / (n_pairs + _HALF_SKEW_PAIRS)
-    lumps = squared_skew * (1 + 6 * squared)
+    lumps = squared_skew * (1 + 3 * squared) * (1 - effect) ** 1.5
     smooth = np.minimum(lumps, _SMOOTH_SKEW)
     return Form(
         products + n_pairs * per_score * (1 + 2 * overlap),
-        n_pairs * (1 + 2 * squared),
-        skewed * (18 * squared + smooth),
+        n_pairs * (1 + 2 * squared + lopsided),
+        skewed * (10 * squared + smooth),
         skewed * (lumps - smooth),
     )
 

@@ -40,8 +40,8 @@ def weakest(*forms: Form) -> Floats:
 def _log_gamma_tail(z: Floats, skew: Floats) -> Floats:
     """Return the log upper tail of a gamma law with mean 0 and variance 1.
 
-    Barndorff-Nielsen's r* is within 3% of it up to the skew of a chi-square with one degree of
-    freedom, never underflows, and takes a fifth of the time.
+    Barndorff-Nielsen's r* errs on the safe side, by under a tenth at the skew of a chi-square with
+    one degree of freedom, never underflows, and takes a fifth of the time.
     """
     half_skew = np.maximum(skew / 2, 1e-3)
     step = np.maximum(z * half_skew, -1 + 1e-12)  # from the mean, as a share of it

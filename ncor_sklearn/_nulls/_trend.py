@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._arrays import Floats, Ints, ratio
 
 _KNOT_ROWS = np.arange(7)  # a knot is the median of this many neighbours
 _KNOTS_PER_ROOT_ROW = 1.5
+_MISFIT = 1.5  # times the scatter of the rows at a knot: less is noise
 _RESOLUTIONS = np.array([3, 7, 15, 31, 63, 127])
 # A step between cell means counts only beyond this many times what noise gives on average.
 _BEYOND_NOISE = 1.4
@@ -22,20 +25,43 @@ class Curve:
     y: Floats
     count: Ints
 
-    def residuals(self) -> Floats:
-        """Take off the broken line through local medians, which outliers and steps barely bend."""
+    def residuals(self) -> tuple[Floats, Floats]:
+        """Take off the broken line through local medians, which outliers do not bend.
+
+        Also returns, for each place, how far its piece misses a step or a sharp turn, or 0.
+        """
         count, (n_columns, width) = self.count[:, None], self.x.shape
         size, middle = len(_KNOT_ROWS), len(_KNOT_ROWS) // 2
         # An even number of knots, placed from both ends alike, so a mirror image gets the same.
         n_knots = np.minimum(count / size, _KNOTS_PER_ROOT_ROW * np.sqrt(count)) // 2 * 2
         along = np.minimum(np.arange(max(n_knots.max(), 2)) / np.maximum(n_knots - 1, 1), 1)
         starts = np.rint(along * np.maximum(count - size, 0)).astype(np.intp)
-        near = starts + np.arange(0, self.x.size, width)[:, None]
-        knot_x = self.x.take(near + middle, mode="clip")
-        knot_y = self.y.take(near[..., None] + _KNOT_ROWS, mode="clip")
-        knot_y.sort()
-        knot_y = knot_y[..., middle]
-        slopes = ratio(_steps(knot_y) * (n_knots > 0), _steps(knot_x))
+        # The knots, and then the rows on either side of the middle of each piece.
+        twice_middle = starts[:, 1:] + starts[:, :-1]
+        near = np.hstack([starts, twice_middle >> 1, (twice_middle + 1) >> 1])
+        near += np.arange(0, self.x.size, width)[:, None]
+        medians = self.y.take(near[..., None] + _KNOT_ROWS, mode="clip")
+        medians.sort()
+        points = np.array([self.x.take(near + middle, mode="clip"), medians[..., middle]])
+        n_pieces = twice_middle.shape[1]
+        knots = points[..., : n_pieces + 1]
+        run, rise = _steps(knots)
+        slopes = ratio(rise * (n_knots > 0), run)
+        half_run, half_rise = (
+            points[..., n_pieces + 1 :].reshape(2, n_columns, 2, -1) - knots[..., None, :-1]
+        )
+        misfit = np.abs(half_rise - half_run * slopes[:, None]).max(axis=1)
+        # In a loud stretch the medians are noisy too. The climb itself is no part of that.
+        at_knots = near[:, : n_pieces + 1]
+        scatter = medians[:, : n_pieces + 1, -2] - medians[:, : n_pieces + 1, 1]
+        reach = self.x.take(at_knots + (size - 2), mode="clip") - self.x.take(
+            at_knots + 1, mode="clip"
+        )
+        climb = np.abs(slopes)
+        scatter = np.minimum(
+            scatter[:, 1:] - climb * reach[:, 1:], scatter[:, :-1] - climb * reach[:, :-1]
+        )
+        misfit *= misfit > _MISFIT * scatter
         # The outer pieces run on to the ends.
         edges = np.where(along < 1, starts + middle, width)
         edges[:, 0] = 0
@@ -44,10 +70,10 @@ class Curve:
         def along_pieces(values: Floats) -> Floats:
             return values.ravel().repeat(lengths).reshape(n_columns, width)
 
-        trend = self.x - along_pieces(knot_x[:, :-1])
+        trend = self.x - along_pieces(knots[0, :, :-1])
         trend *= along_pieces(slopes)
-        trend += along_pieces(knot_y[:, :-1])
-        return np.subtract(self.y, trend, out=trend)
+        trend += along_pieces(knots[1, :, :-1])
+        return np.subtract(self.y, trend, out=trend), along_pieces(misfit)
 
     def typical_slope(self, noise: Floats) -> Floats:
         """Return the upper third's slope between cell means, at the resolution that is steepest.
@@ -87,5 +113,5 @@ def _cuts(n_resolutions: int) -> tuple[Ints, Floats, Ints]:
     )
 
 
-def _steps(values: Floats | Ints) -> Floats:
-    return values[..., 1:] - values[..., :-1]  # type: ignore[return-value]
+def _steps(values: NDArray[Any]) -> NDArray[Any]:
+    return values[..., 1:] - values[..., :-1]

@@ -100,6 +100,12 @@ class SortedBlock:
         """The number of distinct values in each column."""
         return self.n_singles if self.ties is None else self.n_singles + self.ties.count
 
+    @property
+    def sizes_with_pools(self) -> Floats:
+        """The size of each tie group, and then each column's number of untied rows."""
+        assert self.ties is not None
+        return np.concatenate([self.ties.size, self.n_singles], dtype=np.float64)
+
     @cached_property
     def present(self) -> Bools:
         """The places of ``singles`` that hold a row."""

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._arrays import Bools, Floats, Ints, clamp
+from .._arrays import Bools, Floats, Ints, clamp, sums_by
 from ._blocks import SortedBlock
 
 
@@ -102,4 +102,4 @@ class Cells:
     def of_groups(self, values: Floats) -> Floats:
         """Add up a value of each tie group."""
         assert self.of_group is not None
-        return np.bincount(self.of_group, values, self.shape[0] * self.shape[1]).reshape(self.shape)
+        return sums_by(self.of_group, values, self.shape[0] * self.shape[1]).reshape(self.shape)

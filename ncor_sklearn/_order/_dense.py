@@ -29,6 +29,9 @@ def sort_dense(
     by_row = abs(numbers.strides[0]) > abs(numbers.strides[1])
     # Tall columns of a C-ordered table share their cache lines, so take several if memory allows.
     fewest = max(1, min(8, 2 * BLOCK_CELLS // n_rows)) if by_row else 1
+    # Freeing one large array, never touched, stops glibc from handing the working arrays back to
+    # the system after every block. Fetching them again can double the time.
+    np.empty(min(48 * min(numbers.size, max(BLOCK_CELLS, fewest * n_rows)), 31 * 2**20), np.uint8)
     waiting: list[SortedBlock] = []
     first = start = widest = n_groups = 0
     while start < n_columns:

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from oracles import METHODS, assert_same, mixed_table, results
+from scipy import sparse
+from scipy.special import gammaincc
+
+from ncor_sklearn._input import read_target
+from ncor_sklearn._nulls._tails import Form
+from ncor_sklearn._order import _dense, rank_target, sort_dense
+
+
+def test_group_summaries_equal_their_definitions(rng):
+    x, y = rng.geometric(0.1, 400), rng.lognormal(size=400)
+    target = rank_target(read_target(y, 400))
+    ((_, block),) = sort_dense(x[:, None], target, False, True)
+    groups = [g for value in np.unique(x) if len(g := target.y[target.ranks][x == value]) > 1]
+    distances = [np.abs(group[:, None] - group).sum(axis=1) for group in groups]
+    assert_same(block.moments.mean, [group.mean() for group in groups])
+    assert_same(block.moments.squares, [group.var() * len(group) for group in groups])
+    assert_same(block.moments.gini, [d.mean() / (len(d) - 1) for d in distances])
+    assert_same(block.moments.distance_squares, [d @ d for d in distances])
+    assert_same(block.score_sums.fourth, [np.sum(target.scores(group) ** 4) for group in groups])
+
+
+@pytest.mark.parametrize("skew", [0.01, 0.3, 1.5, 2.83, 6])
+def test_the_fast_tail_equals_the_gamma_tail(skew):
+    z, shape = np.linspace(0, 12, 25), 4 / skew**2
+    fast = Form(z, np.ones(25), skew).log_pvalue()
+    np.testing.assert_allclose(fast, np.log(gammaincc(shape, shape + z * shape**0.5)), atol=0.1)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("classes", [False, True])
+def test_a_column_does_not_depend_on_its_block(rng, monkeypatch, method, classes):
+    X, y = mixed_table(rng)
+    y = np.digitize(y, [0, 3, 6]).astype(str) if classes else y
+    alone = np.hstack([results(X[:, [index]], y, method) for index in range(X.shape[1])])
+    picks = np.append(rng.integers(0, X.shape[1], 40), [4, 5, 2] * 20)
+    assert_same(results(X[:, picks], y, method), alone[:, picks])
+    monkeypatch.setattr(_dense, "BLOCK_CELLS", 2000)
+    monkeypatch.setattr(_dense, "PIECE_CELLS", 600)
+    assert_same(results(X[:, picks], y, method), alone[:, picks])
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("target", ["numeric", "counts", "classes", "outliers in stored rows"])
+@pytest.mark.parametrize("categorical", [False, True])
+def test_sparse_columns_give_the_dense_result(rng, method, target, categorical):
+    n, density = 1500, np.array([0, 0.001, 0.002, 0.01, 0.05, 0.15, 0.6, 1] * 3)
+    X = rng.normal(size=(n, 24)) * (rng.random((n, 24)) < density)
+    X[:, 8:16], X[:, 16:] = X[:, 8:16].round(1), np.abs(X[:, 16:]).round()
+    X[rng.integers(0, n, 9), 4] = np.nan
+    y = 3 * X[:, 5] + rng.normal(size=n)
+    y = {
+        "numeric": y,
+        "counts": rng.poisson(np.exp(X[:, 5])),
+        "classes": np.digitize(y, [-1, 0, 2]).astype(str),
+        "outliers in stored rows": y + 1e9 * (X[:, 3] != 0),
+    }[target]
+    options = {"categorical_features": [categorical] * 24}
+    found = results(sparse.csr_matrix(X), y, method, **options)
+    assert_same(found, results(X, y, method, **options), 1e-6)
+
+
+@pytest.mark.parametrize("layout", ["coo", "csc", "csr", "lil", "dok", "bsr"])
+def test_sparse_layouts_stored_zeros_and_duplicate_entries(rng, layout):
+    rows, columns = rng.integers(0, 200, 150), rng.integers(0, 5, 150)
+    X = sparse.coo_array((rng.integers(-1, 3, 150), (rows, columns)), shape=(200, 5))
+    X, y = X.asformat(layout), rng.normal(size=200)
+    n_stored = X.nnz
+    assert_same(results(X, y), results(X.toarray(), y))
+    assert X.nnz == n_stored
+
+
+def test_a_sparse_table_too_large_to_be_dense(rng):
+    n = 200_000
+    places = rng.integers(0, n, 500_000), rng.integers(0, 25_000, 500_000)
+    X = sparse.csc_array((rng.random(500_000), places), shape=(n, 25_000))
+    y = 20 * X[:, [7]].toarray()[:, 0] + rng.normal(size=n)
+    assert results(X, y, "calibrated")[2].argmin() == 7
