@@ -26,7 +26,7 @@ models = {
         InteractionFeatures().set_output(transform="pandas"), encoder, Ridge()
     ),
 }
-folds = KFold(3, shuffle=True, random_state=0)
+folds = KFold(2, shuffle=True, random_state=0)
 for name, model in models.items():
     print(f"{name}: cross-validated R² {cross_val_score(model, X, y, cv=folds).mean():.3f}")
 

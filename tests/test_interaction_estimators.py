@@ -125,6 +125,18 @@ def test_nothing_to_find(case):
     np.testing.assert_array_equal(InteractionFeatures(**options).fit_transform(X, y), X)
 
 
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_screener_that_keeps_nothing(estimator, library):
+    X, y = product_table()
+    chain = make_pipeline(FunctionalRelevanceSelector(1e-12), estimator())
+    with pytest.raises(ValueError, match="min_features"):
+        chain.fit(X, y)
+    assert chain.set_output(transform=library).fit_transform(X, y).shape[1] == 0
+    assert chain[-1].n_tests_ == len(chain[-1].summary()) == 0
+
+
 def test_a_search_too_large_is_refused():
     with pytest.raises(ValueError, match=r"199,990,000 subsets of 20,000 columns.*Screen"):
         InteractionSelector().fit(np.zeros((10, 20_000)), np.arange(10))

@@ -73,18 +73,24 @@ def additive_tables(rng, n):
 
 
 def error_rates(rng, n_tables):
-    print("Share of additive tables, of 8 columns, with any finding at alpha = 0.05")
+    settings = {"N=100": (100, InteractionSelector()), "N=3,000": (3000, InteractionSelector())}
+    count_false_findings(rng, n_tables, settings)
+
+
+def screened_error_rates(rng, n_tables):
     settings = {
-        "N=100": (100, InteractionSelector()),
-        "N=500": (500, InteractionSelector()),
-        "N=2,000": (2000, InteractionSelector()),
-        "screener=": (2000, InteractionSelector(screener=HeteroscedasticityScreener())),
-        "Pipeline": (
-            2000,
-            make_pipeline(MeanOrSpreadSelector(min_features=1), InteractionSelector()),
-        ),
-        "triples": (2000, InteractionSelector(max_order=3)),
+        "screener=": InteractionSelector(screener=HeteroscedasticityScreener()),
+        "Pipeline": make_pipeline(MeanOrSpreadSelector(min_features=1), InteractionSelector()),
     }
+    count_false_findings(rng, n_tables, {name: (3000, model) for name, model in settings.items()})
+
+
+def triple_error_rates(rng, n_tables):
+    count_false_findings(rng, n_tables, {"triples": (3000, InteractionSelector(max_order=3))})
+
+
+def count_false_findings(rng, n_tables, settings):
+    print("Share of additive tables, of 8 columns, with any finding at alpha = 0.05")
     rates = {}
     for place, (n_rows, model) in enumerate(settings.values()):
         for _ in range(n_tables):
@@ -213,6 +219,8 @@ def tour(rng, n_tables):
 
 PARTS = {
     "errors": error_rates,
+    "screened": screened_error_rates,
+    "triples": triple_error_rates,
     "power": power,
     "chain": chain,
     "fast": against_fast,

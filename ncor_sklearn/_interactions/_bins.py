@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Floats, Ints
+from .._arrays import Floats, Ints, offsets
 from .._input import Column, Columns, Target
 from .._tour import scramble, sum_by_code
 
@@ -224,4 +224,4 @@ def _pools(packed_counts: bytes, ordered: bool, has_gap: bool) -> tuple[NDArray[
     high = np.concatenate([bounds[1:] for bounds in ladder])
     totals = np.append(0, np.cumsum(counts))
     sizes = np.array([len(bounds) - 1 for bounds in ladder])
-    return low, high, 1 / (totals[high] - totals[low]), np.cumsum(sizes) - sizes, sizes - 1.0
+    return low, high, 1 / (totals[high] - totals[low]), offsets(sizes), sizes - 1.0

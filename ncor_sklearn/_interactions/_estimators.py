@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._arrays import Bools, Floats, Ints
 from .._base import (
@@ -16,7 +16,7 @@ from .._base import (
     read_fit_input,
 )
 from .._corrections import CORRECTIONS
-from .._input import Columns, Target, append_columns, read_table
+from .._input import append_columns, read_table
 from .._parameters import check_alpha, check_choice, check_count
 from .._table import Table
 from ._model import Subset
@@ -104,9 +104,12 @@ class _InteractionSearch(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "interactions_")
 
-    def _search(self, X: Any, y: Any) -> tuple[Columns, Target, Problem]:
+    def _search(self, X: Any, y: Any) -> Problem | None:
+        """Set the fitted attributes, and return the problem if there was anything to search."""
         self.__dict__.pop("interactions_", None)  # a fit that fails must not leave the last one's
         self._check_parameters()
+        if self._fit_without_columns(X, y):
+            return None
         columns, target = read_fit_input(self, X, y)
         check_target(target)
         candidates = self._screen(X, y, columns.n_columns)
@@ -127,7 +130,22 @@ class _InteractionSearch(BaseEstimator):
             records = problem.records(log_pvalues, *rule)
         self.interaction_indices_ = list(records)
         self.interactions_ = list(records.values())
-        return columns, target, problem
+        return problem
+
+    def _fit_without_columns(self, X: Any, y: Any) -> bool:
+        """Take the frame that a screener emptied. scikit-learn insists on refusing an array."""
+        shape = getattr(X, "shape", ())
+        if shape[1:] != (0,):
+            return False
+        if not hasattr(X, "columns"):
+            raise ValueError(
+                f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required. If a "
+                "screener kept none, give it min_features=1, or pass it as screener= instead."
+            )
+        validate_data(self, X, y, skip_check_array=True)
+        self.screener_, self.n_tests_ = None, 0
+        self.interaction_indices_, self.interactions_ = [], []
+        return True
 
     def _check_parameters(self) -> None:
         check_alpha(self.alpha)
@@ -256,8 +274,10 @@ class InteractionFeatures(TransformerMixin, _InteractionSearch):
         -------
         table of shape (n_samples, n_features + n_significant)
         """
-        columns, target, problem = self._fit(X, y, **fit_params)
-        values = out_of_fold_surfaces(problem, self._significant(), columns, target)
+        problem = self._fit(X, y, **fit_params)
+        if problem is None or not self.surfaces_:
+            return self.transform(X)
+        values = out_of_fold_surfaces(problem, self._significant())
         return self._append(check_transform_input(self, X), values)
 
     def transform(self, X: Any) -> Any:
@@ -277,6 +297,8 @@ class InteractionFeatures(TransformerMixin, _InteractionSearch):
             An array, or under ``set_output`` a frame with the dtypes and index of X.
         """
         table = check_transform_input(self, X)
+        if not self.surfaces_:
+            return self._append(table, np.empty((table.shape[0], 0)))
         return self._append(table, evaluate_surfaces(self.surfaces_, read_table(table)))
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
@@ -302,10 +324,11 @@ class InteractionFeatures(TransformerMixin, _InteractionSearch):
     def __sklearn_tags__(self) -> Tags:
         return accept_any_table(super().__sklearn_tags__())
 
-    def _fit(self, X: Any, y: Any) -> tuple[Columns, Target, Problem]:
-        columns, target, problem = self._search(X, y)
-        self.surfaces_ = fit_surfaces(problem, self._significant())
-        return columns, target, problem
+    def _fit(self, X: Any, y: Any) -> Problem | None:
+        problem = self._search(X, y)
+        subsets = self._significant()
+        self.surfaces_ = fit_surfaces(problem, subsets) if problem and subsets else []
+        return problem
 
     def _append(self, table: Any, values: Floats) -> Any:
         names = self.get_feature_names_out()[self.n_features_in_ :]

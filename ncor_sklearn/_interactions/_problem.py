@@ -32,7 +32,7 @@ class Problem:
     """The distinct rows of a table, binned, and their additive model."""
 
     def __init__(self, columns: Columns, target: Target) -> None:
-        self.names = columns.names
+        self.table, self.whole_target = columns, target
         self.rows = distinct_rows(columns, target)
         if self.rows is not None:
             target = Target(target.name, target.values[self.rows], target.levels)
@@ -64,7 +64,7 @@ class Problem:
         effects = ncor_and_coi(self.columns, self.target, subsets, greedy)
         return {
             subset: Interaction(
-                tuple(self.names[index] for index in subset),
+                tuple(self.table.names[index] for index in subset),
                 *effects[place],
                 float(np.exp(ascending[place])),
                 float(np.exp(adjusted[place])),

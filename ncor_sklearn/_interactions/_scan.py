@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._arrays import Floats, Ints
+from .._arrays import Floats, Ints, offsets, runs
 from ._bins import Grid
 from ._model import Model, Subset
 
@@ -43,7 +43,7 @@ class _Tile:
     def __init__(self, indices: Ints, grids: Sequence[Grid], widths: Sequence[int]) -> None:
         self.indices, self.grids = indices, grids
         self.lengths = np.array([[grid.width(width) for grid in grids] for width in widths])
-        self.starts = np.cumsum(self.lengths[-1]) - self.lengths[-1]
+        self.starts = offsets(self.lengths[-1])
         self.size = int(self.lengths[-1].sum())
         self._tables = [
             np.ascontiguousarray(grid.contrasts[:, :length].T, dtype=np.float32)
@@ -59,7 +59,7 @@ class _Tile:
     def summing(self, rung: int) -> Any:
         """Return the matrix that adds up each column's contrasts of one width."""
         ends = np.append(0, np.cumsum(self.lengths[rung]))
-        taken = np.arange(ends[-1]) + np.repeat(self.starts - ends[:-1], self.lengths[rung])
+        taken = runs(self.starts, self.lengths[rung])
         ones = np.ones(len(taken), dtype=np.float32)
         return sparse.csr_array((ones, taken, ends), shape=(len(self.grids), self.size))
 

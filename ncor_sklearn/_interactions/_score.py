@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 from scipy.special import betainc, betaln
 
-from .._arrays import Floats, Ints, ratio
+from .._arrays import Floats, Ints, offsets, ratio
 from ._bins import Grid
 from ._model import Model, Subset
 
@@ -18,6 +18,8 @@ _WIDTHS = {1: 0.4, 2: 0.3, 4: 0.2, 8: 0.1}
 _MAX_DF = 256
 _ROWS_A_DF = 10
 _BEYOND_DOUBT = -60.0  # a log p-value
+_EVEN_ENOUGH = 3.0  # times fewer rows carry the variance than if the noise were even
+_MOST_DOUBT = np.log(1000)  # more would let a few outliers scramble the order of strong findings
 _JITTER = 1e-9  # per row
 
 
@@ -69,7 +71,13 @@ def score_test(model: Model, subset: Subset) -> Score:
         if with_constant_noise >= best or best < _BEYOND_DOUBT:
             break
         statistic = min(_sandwich(directions[:, :df], loud, scores[:df]) for loud in loudness)
-        log_pvalue = log_tail(statistic, df, model.residual_df) + cost
+        log_pvalue = log_tail(statistic, df, model.residual_df)
+        shares = (directions[:, :df] @ scores[:df]) ** 2
+        few = _loud_rows(shares, loudness[1], counts[filled])
+        if few < model.residual_df:
+            as_score = (few + df) * statistic / (few + statistic)
+            log_pvalue += min(max(log_tail(as_score, df, few + df) - log_pvalue, 0), _MOST_DOUBT)
+        log_pvalue += cost
         if log_pvalue < best:
             best, best_width, best_df = log_pvalue, width, df
     surface = np.zeros(len(counts))
@@ -98,6 +106,18 @@ def _sandwich(directions: Floats, loudness: Floats, scores: Floats) -> float:
     """
     variances, axes = np.linalg.eigh((directions.T * loudness) @ directions)
     return float(np.sum((scores @ axes) ** 2 / np.maximum(variances, 1)))
+
+
+def _loud_rows(shares: Floats, loudness: Floats, counts: Ints) -> float:
+    """Return Satterthwaite's degrees of freedom, if a few loud rows carry the variance.
+
+    It is infinite unless the noise is far more uneven than an interaction itself would make it.
+    """
+    even, uneven = (
+        ratio(part**2 @ (1 / counts), part.sum() ** 2) for part in (shares, shares * loudness)
+    )
+    excess = float(uneven - _EVEN_ENOUGH * even)
+    return 1 / (2 * excess) if excess > 0 else np.inf
 
 
 def _from_margins(squares: Floats, counts: Ints, bins: Sequence[Ints]) -> Floats:
@@ -144,9 +164,9 @@ def _off_margins(
     """
     cells = np.arange(len(root))
     faces = list(combinations(range(len(shape)), len(shape) - 1))
-    sizes = [prod(shape[axis] for axis in face) for face in faces]
-    margins = np.zeros((len(root), sum(sizes)))
-    for face, start in zip(faces, np.cumsum(sizes) - sizes, strict=True):
+    sizes = np.array([prod(shape[axis] for axis in face) for face in faces])
+    margins = np.zeros((len(root), sizes.sum()))
+    for face, start in zip(faces, offsets(sizes), strict=True):
         within = np.ravel_multi_index([bins[axis] for axis in face], [shape[axis] for axis in face])
         margins[cells, start + within] = root
     inverse = dtrtri(_cholesky(margins.T @ margins, 1e-3 * _JITTER * float(root @ root)), lower=1)[

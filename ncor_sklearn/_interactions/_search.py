@@ -19,7 +19,7 @@ _LEADERS_A_ROUND = 500
 _MAX_SEGMENTS = {2: 32, 3: 8}  # on each side of a surface, by order
 _ROWS_A_COEFFICIENT = 8
 _MISFIT = np.log(0.01)
-_CLOSE = 0.85  # as a correlation, and as a ratio of log p-values
+_NEAR_COPY = 0.85  # a correlation
 _MAX_NEAR_COPIES = 4
 
 
@@ -101,7 +101,7 @@ class Search:
             subset = waiting[0]
             score = score_test(self.model, subset)
             if self._passes(score.log_pvalue, n_stronger):
-                close = [rival for rival in waiting if leaders[rival] <= _CLOSE * leaders[subset]]
+                close = [rival for rival in waiting if leaders[rival] <= leaders[subset] / 2]
                 subset = _best_fitting(self.model, subset, close)
                 score = score if subset == waiting[0] else score_test(self.model, subset)
                 score = guarded_test(self.model, subset, score)
@@ -159,7 +159,7 @@ def _best_fitting(model: Model, subset: Subset, rivals: Sequence[Subset]) -> Sub
 
     def is_near_copy(rival: Subset) -> bool:
         grids = [model.columns[index].grid for index in set(subset) ^ set(rival)]
-        return len(grids) == 2 and grids[0].correlation(grids[1]) > _CLOSE
+        return len(grids) == 2 and grids[0].correlation(grids[1]) > _NEAR_COPY
 
     def variance_with(rival: Subset) -> float:
         trial = model.copy()

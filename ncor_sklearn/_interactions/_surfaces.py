@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import eigh
 
-from .._arrays import Bools, Floats, Ints
+from .._arrays import Bools, Floats, Ints, offsets
 from .._input import Column, Columns, Target
 from .._tour import scramble, sum_by_code
 from ._bins import Binned
@@ -32,8 +32,6 @@ _SMOOTHNESS = 10.0 ** np.arange(-3, 6, 0.5)
 
 def fit_surfaces(problem: Problem, subsets: Sequence[Subset]) -> list[Surface]:
     """Fit the subsets' surfaces, in the units of y, adjusted for the other columns."""
-    if not subsets:
-        return []
     return _Backfit(problem, subsets).fit(np.ones(len(problem.target.values), dtype=bool))
 
 
@@ -54,17 +52,13 @@ def surface_on_grid(surface: Surface, sides: Sequence[Column]) -> Floats:
     return _basis(surface, columns).predict(surface["heights"].ravel()).reshape(shape)
 
 
-def out_of_fold_surfaces(
-    problem: Problem, subsets: Sequence[Subset], columns: Columns, target: Target
-) -> Floats:
+def out_of_fold_surfaces(problem: Problem, subsets: Sequence[Subset]) -> Floats:
     """Return the same heights, each from a fit that saw neither the row nor a copy of it."""
-    values = np.empty((columns.n_rows, len(subsets)))
-    if not subsets:
-        return values
+    values = np.empty((problem.table.n_rows, len(subsets)))
     backfit = _Backfit(problem, subsets)
-    read = {index: columns.column(index) for subset in subsets for index in subset}
+    read = {index: problem.table.column(index) for subset in subsets for index in subset}
     bases = [_basis(surface, [read[i] for i in surface["columns"]]) for surface in backfit.surfaces]
-    folds = _folds(bases, target, together=problem.rows is not None)
+    folds = _folds(bases, problem.whole_target, together=problem.rows is not None)
     for fold in range(_N_FOLDS):
         held_out = folds == fold
         surfaces = backfit.fit(~held_out if problem.rows is None else ~held_out[problem.rows])
@@ -210,7 +204,7 @@ def _describe_axis(binned: Binned, side: int) -> dict[str, Any]:
         axis = {"labels": column.levels[codes], "codes": codes}
     if binned.ordered:
         ascending = np.sort(column.values)
-        firsts = np.cumsum(binned.counts) - binned.counts
+        firsts = offsets(binned.counts)
         axis["knots"] = np.unique(ascending[firsts[binned.knots(max(side - 1, 1))]])
         placed = Basis([_place(axis, column)])
         mass = placed.correlate(np.ones(len(ascending)))[:-1]
