@@ -1,19 +1,29 @@
 """Model-free feature screening for scikit-learn: mean, spread and interactions."""
 
-from . import datasets
-from ._association import association_table
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from ._functions import NCorResult, ncor, ncor_abs_diff, ncor_abs_diff_scores, ncor_scores
-from ._interactions import Interaction, InteractionFeatures, InteractionSelector, interaction_test
-from ._maximal import MaximalCorrelationResult, maximal_correlation
-from ._plot._association import AssociationDisplay
-from ._plot._interaction import InteractionDisplay
-from ._plot._screening import ScreeningDisplay
 from ._selectors import (
     FunctionalRelevanceSelector,
     HeteroscedasticityScreener,
     MeanOrSpreadSelector,
 )
 from ._table import Table
+
+if TYPE_CHECKING:
+    from . import datasets
+    from ._association import association_table
+    from ._interactions import (
+        Interaction,
+        InteractionFeatures,
+        InteractionSelector,
+        interaction_test,
+    )
+    from ._maximal import MaximalCorrelationResult, maximal_correlation
+    from ._plot._association import AssociationDisplay
+    from ._plot._interaction import InteractionDisplay
+    from ._plot._screening import ScreeningDisplay
 
 __version__ = "0.1.0"
 
@@ -39,3 +49,29 @@ __all__ = [
     "ncor_abs_diff_scores",
     "ncor_scores",
 ]
+
+# Loaded on first use, so that a program that only screens imports quickly.
+_MODULE_OF = {
+    "AssociationDisplay": "._plot._association",
+    "Interaction": "._interactions",
+    "InteractionDisplay": "._plot._interaction",
+    "InteractionFeatures": "._interactions",
+    "InteractionSelector": "._interactions",
+    "MaximalCorrelationResult": "._maximal",
+    "ScreeningDisplay": "._plot._screening",
+    "association_table": "._association",
+    "interaction_test": "._interactions",
+    "maximal_correlation": "._maximal",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "datasets":
+        return import_module(".datasets", __name__)
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULE_OF[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -10,6 +10,8 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
+_LONG_RUN = 10
+
 
 def ratio(top: Any, bottom: Any) -> Floats:
     """Divide, with 0 wherever the denominator is not positive."""
@@ -55,6 +57,32 @@ def run_mask(starts: Ints, lengths: Ints, size: int) -> Bools:
     inside = np.zeros(len(edges) - 1, dtype=bool)
     inside[1::2] = True
     return inside.repeat(edges[1:] - edges[:-1])
+
+
+def selector(mask: Bools, n_runs: int) -> Bools | Ints:
+    """Return the faster index for a flat mask: itself if its runs are long, else its positions."""
+    return mask if mask.size > _LONG_RUN * 2 * n_runs else mask.nonzero()[0]
+
+
+class Runs:
+    """Consecutive runs of a flat array. Each has a start-up cost, so short ones go by label."""
+
+    def __init__(self, first: Ints, size: Ints) -> None:
+        self.first, self.size = first, size
+        short = first[-1] + size[-1] < _LONG_RUN * len(size)
+        self._labels = np.arange(len(size)).repeat(size) if short else None
+
+    def total(self, values: Floats) -> Floats:
+        """Add up each run."""
+        if self._labels is None:
+            return np.add.reduceat(values, self.first)
+        return sums_by(self._labels, values, len(self.size))
+
+    def repeat(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Give each place its run's value."""
+        if self._labels is None:
+            return values.repeat(self.size)
+        return values.take(self._labels, mode="wrap")
 
 
 def filled(lengths: Ints, width: int) -> Bools:

@@ -7,8 +7,6 @@ from sklearn.base import is_classifier
 
 from ._arrays import Floats
 from ._input import Columns, Target, row_patterns
-from ._interactions._bins import bin_columns
-from ._interactions._model import Model
 
 _N_FOLDS = 5
 _ROUNDING = 1e-9  # of y's range: residuals below this mean that the model is exact
@@ -42,6 +40,9 @@ def residuals_of(mean_model: Any, columns: Columns, target: Target, n_jobs: int 
 
 def _additive_residuals(columns: Columns, target: Target) -> Floats:
     """Return leave-one-out residuals, rescaled so that constant noise gives constant variance."""
+    from ._interactions._bins import bin_columns
+    from ._interactions._model import Model
+
     model = Model(bin_columns(columns, target, None), target.standardized)
     return np.copysign(np.sqrt(model.row_variances), model.residuals)
 

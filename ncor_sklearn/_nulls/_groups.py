@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._arrays import Floats, Ints, ratio, sums_by
+from .._arrays import Floats, ratio
 from .._order import Ties
 from ._tails import Form
 
@@ -49,7 +49,9 @@ class Groups:
     def excess(self) -> Floats:
         """The weighted squared deviations, less what the scatter of all groups accounts for."""
         weight, share = self.weight, self.share
-        scatter = np.where(self.size > 1, self.scatter, ratio(self.squared, self._rest))
+        scatter = self.scatter * (self.size > 1) + ratio(
+            self.squared * (self.size <= 1), self._rest
+        )
         own = self.total(weight * (self.squared - (1 - 2 * share) * scatter))
         return own - self.total(weight * share) * self.total(share * scatter)
 
@@ -94,14 +96,16 @@ class Groups:
         return Form(excess, self.variance(level, level_squared), self.third(level), lumps)
 
     @cached_property
-    def _links(self) -> tuple[Ints, Floats]:
-        """The small groups that have a small next one, and the weight of their product."""
-        column = self.ties.column
-        product = self.size[1 : len(column)] * self.size[: len(column) - 1]
-        many = self.ties.count >= _MIN_LINKED_GROUPS
-        linked = (column[1:] == column[:-1]) & many[column[1:]] & (product <= _MAX_LINKED_SIZE**2)
-        first = np.flatnonzero(linked)
-        return first, 2 / np.sqrt(product[first])
+    def _link_weights(self) -> Floats | None:
+        """The weight of each small group's product with the next, if that is small too; or 0."""
+        ties = self.ties
+        size = self.size[: len(ties.size) + 1]
+        product = size[1:] * size[:-1]
+        linked = (product <= _MAX_LINKED_SIZE**2) & (ties.count >= _MIN_LINKED_GROUPS).repeat(
+            ties.count
+        )
+        linked[ties.count.cumsum() - 1] = False
+        return 2 * linked / np.sqrt(np.maximum(product, 1)) if linked.any() else None
 
     def add_links(
         self, form: Form, z: Floats, squared_skew: Floats | float, level: Floats | None = None
@@ -110,22 +114,18 @@ class Groups:
 
         In an ordered column they stand in for the paper's products across the edge of a group.
         """
-        first, weight = self._links
-        if not len(first):
+        weight, total = self._link_weights, self.ties.total
+        if weight is None:
             return form
-        column = self.ties.column[first]
-
-        def total(values: Floats) -> Floats:
-            return sums_by(column, values, self.ties.n_columns)
-
-        variance = weight**2 if level is None else weight**2 * level[first] * level[first + 1]
-        inside = self.weight if level is None else self.weight * level
-        triangles = 6 * (inside[first] + inside[first + 1]) + _LINK_SKEW * np.sqrt(variance)
+        this, following = slice(len(weight)), slice(1, len(weight) + 1)
         # Centring makes two groups' deviations slightly opposed.
-        products = z[first] * z[first + 1] + np.sqrt(self.share[first] * self.share[first + 1])
-        return Form(
-            form.excess + total(weight * products),
-            form.variance + total(variance),
-            form.third + total(variance * triangles),
-            form.lumps + squared_skew * total(np.square(weight**2) / 2),
-        )
+        products = z[this] * z[following] + np.sqrt(self.share[this] * self.share[following])
+        sd, inside, lumps = weight, self.weight, form.lumps
+        if level is None:
+            lumps = lumps + squared_skew * total(np.square(np.square(weight))) / 2
+        else:
+            sd, inside = weight * np.sqrt(level[this] * level[following]), inside * level
+        variance = sd * sd
+        third = total(variance * (6 * (inside[this] + inside[following]) + _LINK_SKEW * sd))
+        excess = form.excess + total(weight * products)
+        return Form(excess, form.variance + total(variance), form.third + third, lumps)

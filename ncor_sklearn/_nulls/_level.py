@@ -24,13 +24,20 @@ class _Climb(NamedTuple):
     margin: int
 
 
-# A climb of about half a standard deviation a row disturbs adjacent differences. Wide
-# neighbourhoods add up smaller disturbances, from about 0.1. Noise fires about 1 window in 1,000.
-_ADJACENT_CLIMB = _Climb(3, 9, 9)
-_WIDE_CLIMBS = (_Climb(4, 12, 10), _Climb(8, 32, 14))
-# How far the mean may move across a gap, in mean differences.
-_ADJACENT_MOVE, _WIDE_MOVE = 1.6, 0.45
-_ADJACENT_MISFIT, _WIDE_MISFIT = 3.0, 1.4  # of the trend, in the same unit
+class _Limits(NamedTuple):
+    """When to set rows aside. Sizes are in mean differences of the noise."""
+
+    move: float  # of the mean, across a gap in x
+    misfit: float  # of the trend
+    margin: int  # further rows, on each side of such a gap
+    climbs: tuple[_Climb, ...]
+
+
+# Differences of adjacent rows are disturbed by a climb of about half a standard deviation a row.
+# Wide neighbourhoods add up smaller disturbances, from about a tenth. Noise alone completes no
+# more than about one climb in 1,000 windows.
+_ADJACENT = _Limits(move=1.6, misfit=3.0, margin=0, climbs=(_Climb(3, 9, 9),))
+_WIDE = _Limits(move=0.45, misfit=1.4, margin=1, climbs=(_Climb(4, 12, 10), _Climb(8, 32, 14)))
 _STILL = 0.35  # of a mean difference
 # A column moves the mean if its nCor exceeds both of these.
 _MIN_NCOR, _MIN_STANDARD_ERRORS = 0.02, 2.5
@@ -72,11 +79,11 @@ def _level(block: SortedBlock, moving: Ints) -> tuple[Floats, Bools, Bools]:
     """Replace some columns' untied rows by residuals. Return their unit, and the two masks."""
     count, width = block.n_singles[moving], block.singles.shape[1]
     curve, is_single = _distinct_values(block, moving)
-    x, (y, misfit) = curve.x, curve.residuals()
-    np.maximum(misfit[:, 1:], misfit[:, :-1], out=misfit[:, 1:])  # a knot is in both its pieces
+    y, turns = curve.residuals()
+    x = curve.x
     if is_single is not None:
-        x, y, misfit = (pad(values[is_single], count, width) for values in (x, y, misfit))
-    has_next = np.arange(1, width + 1) < count[:, None]
+        x, y = pad(x[is_single], count, width), pad(y[is_single], count, width)
+    has_next = filled(count - 1, width)
     differences = neighbour_differences(y)
     differences *= has_next
 
@@ -84,25 +91,33 @@ def _level(block: SortedBlock, moving: Ints) -> tuple[Floats, Bools, Bools]:
     if block.ties is not None:
         in_groups = block.ties.total(block.ties.size * block.moments.gini)[moving]
         noise = (noise * count + in_groups) / block.target.n_rows
-    moves = neighbour_differences(x)
-    moves *= curve.typical_slope(noise)[:, None]
     # Where y hardly moves at all, neither does its mean.
-    moves *= has_next & ~_is_still(differences, has_next, noise)
-    adjacent = _widened(moves > _ADJACENT_MOVE * noise[:, None], 0, 1)
-    wide = _widened(moves > _WIDE_MOVE * noise[:, None], 1, 2)
-    adjacent |= misfit > _ADJACENT_MISFIT * noise[:, None]
-    wide |= misfit > _WIDE_MISFIT * noise[:, None]
-    del curve, x, moves, misfit
-    _mark_climbs(adjacent, y, count, _ADJACENT_CLIMB)
-    for climb in _WIDE_CLIMBS:
-        _mark_climbs(wide, y, count, climb)
+    restless = has_next & ~_is_still(differences, has_next, noise)
+    block.single_differences[moving], block.singles[moving] = differences, y
+    del differences, y
+    slope = curve.typical_slope(noise)
+    del curve
+    gaps = neighbour_differences(x)
+    del x
+    reach = np.where(slope > 0, ratio(noise, slope), np.inf)[:, None]
+    masks = []
+    for move, misfit, margin, _ in (_ADJACENT, _WIDE):
+        mask = _widened((gaps > move * reach) & restless, margin, margin + 1)
+        unresolved = _widened(turns.exceeding(misfit * noise), 0, 1)
+        mask |= unresolved if is_single is None else pad(unresolved[is_single], count, width)
+        masks.append(mask)
+    del gaps
+    y = block.singles[moving]
+    for mask, limits in zip(masks, (_ADJACENT, _WIDE), strict=True):
+        for climb in limits.climbs:
+            _mark_climbs(mask, y, count, climb)
 
     unit = own_noise * (own_noise > NO_SPREAD) / block.target.law.gini
     scale = ratio(1.0, unit)[:, None]
     y *= scale
-    differences *= scale
-    block.singles[moving], block.single_differences[moving] = y, differences
-    return unit, adjacent, _widened(adjacent, 1, 1) | wide
+    block.singles[moving] = y
+    block.single_differences[moving] *= scale
+    return unit, masks[0], _widened(masks[0], 1, 1) | masks[1]
 
 
 def _distinct_values(block: SortedBlock, moving: Ints) -> tuple[Curve, Bools | None]:
@@ -114,12 +129,10 @@ def _distinct_values(block: SortedBlock, moving: Ints) -> tuple[Curve, Bools | N
     if ties is None:
         y, is_single = block.singles[moving], None
     else:
-        width = int(block.n_values.max()) + 1
-        y, _, tied = block.interleave(block.moments.mean, np.ones(len(ties.size), np.intp), width)
-        y, is_single = y[moving], filled(n_values, width) & ~tied.reshape(y.shape)[moving]
+        y, is_single = block.distinct_means(moving)
         opens = np.ones(x.shape, dtype=bool)
         opens[:, 1:] = (x[:, 1:] != x[:, :-1]) & ~np.isnan(x[:, :-1])
-        x = pad(x[opens], n_values, width)
+        x = pad(x[opens], n_values, y.shape[1])
     high = x[np.arange(len(x)), n_values - missing - 1][:, None]
     if missing.any():
         np.fmin(x, high, out=x)

@@ -74,7 +74,7 @@ class GroupSpreads:
         tied_mean = ratio(ties.total((precision * gini)[tied]), tied_mass)
         deviation = moments.gini - tied_mean[ties.column]
         if not block.categorical:
-            form = groups.add_links(form, deviation * root[tied], squared_skew)
+            form = groups.add_links(form, (gini - tied_mean[column]) * root, squared_skew)
         testable = varies & (form.variance > 1e-9)
         log_pvalues = form._replace(variance=form.variance * testable).log_pvalue()
 

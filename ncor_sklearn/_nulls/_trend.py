@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Floats, Ints, ratio
+from .._arrays import Bools, Floats, Ints, ratio
 
 _KNOT_ROWS = np.arange(7)  # a knot is the median of this many neighbours
 _KNOTS_PER_ROOT_ROW = 1.5
@@ -15,6 +15,17 @@ _MISFIT = 1.5  # times the scatter of the rows at a knot: less is noise
 _RESOLUTIONS = np.array([3, 7, 15, 31, 63, 127])
 # A step between cell means counts only beyond this many times what noise gives on average.
 _BEYOND_NOISE = 1.4
+
+
+class Misfits(NamedTuple):
+    """How far each piece of a trend misses the middle of its rows, or 0 if noise explains it."""
+
+    size: Floats
+    lengths: Ints
+
+    def exceeding(self, limit: Floats) -> Bools:
+        """Mark the places in the pieces that miss by more than their column's limit."""
+        return (self.size > limit[:, None]).ravel().repeat(self.lengths).reshape(len(limit), -1)
 
 
 @dataclass(frozen=True)
@@ -25,10 +36,10 @@ class Curve:
     y: Floats
     count: Ints
 
-    def residuals(self) -> tuple[Floats, Floats]:
+    def residuals(self) -> tuple[Floats, Misfits]:
         """Take off the broken line through local medians, which outliers do not bend.
 
-        Also returns, for each place, how far its piece misses a step or a sharp turn, or 0.
+        Also returns how far each piece of the line misses a step or a sharp turn.
         """
         count, (n_columns, width) = self.count[:, None], self.x.shape
         size, middle = len(_KNOT_ROWS), len(_KNOT_ROWS) // 2
@@ -70,10 +81,11 @@ class Curve:
         def along_pieces(values: Floats) -> Floats:
             return values.ravel().repeat(lengths).reshape(n_columns, width)
 
-        trend = self.x - along_pieces(knots[0, :, :-1])
+        trend = along_pieces(knots[0, :, :-1])
+        np.subtract(self.x, trend, out=trend)
         trend *= along_pieces(slopes)
         trend += along_pieces(knots[1, :, :-1])
-        return np.subtract(self.y, trend, out=trend), along_pieces(misfit)
+        return np.subtract(self.y, trend, out=trend), Misfits(misfit, lengths)
 
     def typical_slope(self, noise: Floats) -> Floats:
         """Return the upper third's slope between cell means, at the resolution that is steepest.

@@ -8,7 +8,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Bools, Floats, Ints, filled, neighbour_differences, offsets, pad, run_mask
+from .._arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Runs,
+    filled,
+    neighbour_differences,
+    offsets,
+    pad,
+    run_mask,
+    runs,
+    selector,
+)
 from ._groups import ClassCounts, Moments, ScoreSums, Ties
 from ._keys import TieRuns
 from ._ranked import RankedTarget
@@ -46,16 +58,18 @@ class SortedBlock:
         first, flat = first[:-1], y.reshape(-1)
         n_before = tied.start - first - offsets(n_singles).repeat(count)
         if n_singles.any():
-            singles, flat = pad(flat[~tied.mask], n_singles, n_singles.max() + 1), flat[tied.mask]
+            singles = pad(flat[selector(~tied.mask, len(first))], n_singles, n_singles.max() + 1)
+            flat = flat[selector(tied.mask, len(first))]
         else:
             singles = np.zeros((n_columns, 1))
         summaries: list[Any] = []
         if target.class_counts is not None:
             summaries.append(ClassCounts.of(flat, first))
         else:
-            summaries.append(Moments.of(flat, first, tied.size))
+            groups = Runs(first, tied.size)
+            summaries.append(Moments.of(flat, groups))
             if with_scores:
-                summaries.append(ScoreSums.of(target.scores(flat), first))
+                summaries.append(ScoreSums.of(target.scores(flat), groups))
         ties = Ties(tied.size.astype(np.float64), n_before, count)
         return cls(
             target, x, categorical, singles, n_singles, ties, {type(s): s for s in summaries}
@@ -133,17 +147,35 @@ class SortedBlock:
         n_disjoint = np.maximum(pairs * (size - 2) * (size - 3) / 2, 1)
         return (moments.gini**2 - disjoint / n_disjoint) * (size > 3)
 
-    def interleave(self, of_group: Floats, slots: Ints, width: int) -> tuple[Floats, Ints, Bools]:
+    def interleave(
+        self, of_group: Floats, slots: Ints, width: int
+    ) -> tuple[Floats, Ints, Bools | Ints]:
         """Lay out the untied rows and, ``slots`` times each, a value of each group, in order.
 
         Returns a (k, width) matrix, padded with zeros, the flat start of each group in it, and
-        the flat mask of the groups' places.
+        a flat index of the groups' places.
         """
         assert self.ties is not None
         matrix = np.zeros((len(self.singles), width))
         start = self.ties.column * width + self.ties.positions(slots)
         tied = run_mask(start, slots, matrix.size)
         lengths = self.n_singles + self.ties.total(slots).astype(np.intp)
-        matrix.reshape(-1)[tied] = of_group.repeat(slots)
-        matrix.reshape(-1)[filled(lengths, width).reshape(-1) & ~tied] = self.flat_singles
-        return matrix, start, tied
+        untied = selector(filled(lengths, width).reshape(-1) & ~tied, len(slots))
+        places = selector(tied, len(slots))
+        matrix.reshape(-1)[places] = of_group.repeat(slots)
+        matrix.reshape(-1)[untied] = self.flat_singles
+        return matrix, start, places
+
+    def distinct_means(self, columns: Ints) -> tuple[Floats, Bools]:
+        """Return the mean y at each distinct value of some columns, and which values are untied."""
+        assert self.ties is not None
+        count = self.ties.count[columns]
+        groups = runs(offsets(self.ties.count)[columns], count)
+        ties = Ties(self.ties.size[groups], self.ties.n_before[groups], count)
+        singles, n_singles = self.singles[columns], self.n_singles[columns]
+        part = SortedBlock(self.target, self.x, self.categorical, singles, n_singles, ties)
+        width, ones = int(part.n_values.max()) + 1, np.ones(len(groups), np.intp)
+        means, start, _ = part.interleave(self.moments.mean[groups], ones, width)
+        untied = filled(part.n_values, width)
+        untied.put(start, False)
+        return means, untied

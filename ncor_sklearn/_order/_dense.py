@@ -12,8 +12,8 @@ from ._keys import InfiniteValueError, sort_tags
 from ._ranked import RankedTarget
 
 BLOCK_CELLS = 2**18  # enough to hide the overhead of the calls that test a block
-PIECE_CELLS = 2**16
-GROUP_CELLS = 2  # what a tie group costs in memory, in cells of one array
+PIECE_CELLS = 2**16  # of tied columns, whose summaries take many passes
+_GROUP_CELLS = 5  # a tie group takes as much memory as this many untied rows
 _TILE_CELLS = 4096
 
 
@@ -51,7 +51,7 @@ def sort_dense(
         n_groups += 0 if block.ties is None else len(block.ties.size)
         full = (
             block.ties is None
-            or (stop - first) * widest + GROUP_CELLS * n_groups > BLOCK_CELLS // 2
+            or (stop - first) * widest + _GROUP_CELLS * n_groups > BLOCK_CELLS // 2
         )
         if waiting and full:
             yield np.arange(first, start), SortedBlock.joined(waiting, numbers[:, first:start].T)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Bools, Floats, Ints, offsets
+from .._arrays import Bools, Floats, Ints, Runs, offsets
 
 
 @dataclass(frozen=True)
@@ -68,29 +68,31 @@ class Moments(NamedTuple):
     distance_squares: Floats
 
     @classmethod
-    def of(cls, y: Floats, first: Ints, size: Ints) -> "Moments":
+    def of(cls, y: Floats, groups: Runs) -> "Moments":
         """Summarise consecutive groups, in each of which y ascends."""
-        low, high, n = y[first], y[first + size - 1], size.astype(np.float64)
+        first, n = groups.first, groups.size.astype(np.float64)
+        low, high = y.take(first), y.take(first + groups.size - 1)
         # Rounding must not give a spread to a group of equal values.
-        mean = np.where(low < high, np.add.reduceat(y, first) / n, low)
-        residuals = mean.repeat(size)
+        mean = np.where(low < high, groups.total(y) / n, low)
+        residuals = groups.repeat(mean)
         np.subtract(y, residuals, out=residuals)
         # Half the distance of row i (from 1) is (i − n/2) r[i] − (r[1] + ... + r[i]). Running
         # sums are five times as fast in integers, so each group is scaled to fill them.
         unit = np.maximum((high - low) * n, 1e-280) * 2.0**-61
         work = np.square(residuals)
-        squares = np.add.reduceat(work, first)
-        residuals *= (1 / unit).repeat(size)
+        squares = groups.total(work)
+        residuals *= groups.repeat(1 / unit)
         running = work.view(np.int64)
         np.copyto(running, residuals, casting="unsafe")
-        place = (first + n / 2 - 1).repeat(size)
+        place = groups.repeat(first + n / 2 - 1)
         residuals *= np.subtract(_counting(len(y)), place, out=place)
         # A group's residuals sum to 0 but for rounding, which must not reach the next group.
-        running[first[1:]] -= np.add.reduceat(running, first)[:-1]
-        np.copyto(place, np.cumsum(running, out=running))
+        np.cumsum(running, out=running)
+        running -= groups.repeat(np.append(0, running.take(first[1:] - 1)))
+        np.copyto(place, running)
         residuals -= place
-        gini = np.add.reduceat(residuals, first) * (2 * unit / (n * (n - 1)))
-        distance_squares = np.add.reduceat(np.square(residuals, out=work), first) * (2 * unit) ** 2
+        gini = groups.total(residuals) * (2 * unit / (n * (n - 1)))
+        distance_squares = groups.total(np.square(residuals, out=work)) * (2 * unit) ** 2
         return cls(mean, squares, low, high, gini, distance_squares)
 
 
@@ -111,11 +113,11 @@ class ScoreSums(NamedTuple):
     fourth: Floats
 
     @classmethod
-    def of(cls, scores: Floats, first: Ints) -> "ScoreSums":
-        """Sum from each index in ``first`` to the next."""
+    def of(cls, scores: Floats, groups: Runs) -> "ScoreSums":
+        """Summarise consecutive groups."""
         squares = np.square(scores)
-        sums = np.add.reduceat(scores, first), np.add.reduceat(squares, first)
-        return cls(*sums, np.add.reduceat(np.square(squares, out=squares), first))
+        sums = groups.total(scores), groups.total(squares)
+        return cls(*sums, groups.total(np.square(squares, out=squares)))
 
 
 class ClassCounts(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Bools, Floats, Ints, filled, pad
+from .._arrays import Bools, Floats, Ints, Runs, filled, pad
 from ._blocks import SortedBlock
 from ._dense import BLOCK_CELLS, sort_dense
 from ._groups import ClassCounts, Moments, ScoreSums
@@ -90,7 +90,9 @@ def _sort_stored(
     y = target.y[stored.ranks] * stored.present
     of_zeros: list[Any] = [_zero_moments(target, stored, y)]
     if with_scores:
-        sums = ScoreSums.of(target.scores(y).reshape(-1), np.arange(0, y.size, width))
+        sums = ScoreSums.of(
+            target.scores(y).reshape(-1), Runs(np.arange(0, y.size, width), np.full(len(y), width))
+        )
         whole = 0, target.n_rows, target.n_rows * target.law.kurtosis
         of_zeros.append(ScoreSums(*(total - part for total, part in zip(whole, sums, strict=True))))
     for summary in of_zeros:
