@@ -67,6 +67,8 @@ def test_a_mixed_frame_goes_in_as_it_is(library):
     if library == "polars":
         X = pl.from_pandas(X).cast({"size": pl.Enum(list("SML"))})
     selector = InteractionSelector().set_output(transform=library).fit(X, y)
+    if not hasattr(StandardScaler().fit(X[["dose"]]), "feature_names_in_"):
+        pytest.skip("This scikit-learn cannot read the column names of this polars.")
     assert selector.n_tests_ == 10
     assert selector.summary()["interaction"][:2].tolist() == ["dose:group", "day:size"]
     assert selector.transform(X).equals(X[["dose", "group", "day", "size"]])

@@ -78,9 +78,11 @@ def error_rates(rng, n_tables):
 
 
 def screened_error_rates(rng, n_tables):
+    print("A spread screen as screener=, then Pipelines that screen for either effect or spread")
     settings = {
         "screener=": InteractionSelector(screener=HeteroscedasticityScreener()),
-        "Pipeline": make_pipeline(MeanOrSpreadSelector(min_features=1), InteractionSelector()),
+        "either": make_pipeline(MeanOrSpreadSelector(min_features=1), InteractionSelector()),
+        "spread": make_pipeline(HeteroscedasticityScreener(min_features=1), InteractionSelector()),
     }
     count_false_findings(rng, n_tables, {name: (3000, model) for name, model in settings.items()})
 
