@@ -116,12 +116,13 @@ def _screen_chunk(columns: Columns, job: _Job) -> Floats:
     sort = sort_sparse if sparse.issparse(numbers) else sort_dense
     results = np.empty((len(Screen._fields), columns.n_columns))
     results[-1] = kinds
+    with_scores = job.method != "paper" and job.target.varies
     is_category = kinds == KINDS.index("category")
     for categorical in set(is_category.tolist()):
         members = np.flatnonzero(is_category == categorical)
         part = numbers if len(members) == len(kinds) else numbers[:, members]
         try:
-            for indices, block in sort(part, job.target, categorical, job.method != "paper"):
+            for indices, block in sort(part, job.target, categorical, with_scores):
                 results[:-1, members[indices]] = _screen_block(block, job)
                 del block  # before the next one is made
         except InfiniteValueError as error:
@@ -131,7 +132,7 @@ def _screen_chunk(columns: Columns, job: _Job) -> Floats:
 
 def _screen_block(block: SortedBlock, job: _Job) -> Floats:
     target, n_values = job.target, block.n_values
-    testable = (n_values > 1) & (target.y[0] < target.y[-1])
+    testable = (n_values > 1) & target.varies
     if block.categorical:
         testable &= n_values < target.n_rows
     untested = np.array([0, 0, 0, 0, 0, 1.0])[:, None]

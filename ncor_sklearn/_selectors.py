@@ -78,8 +78,9 @@ _ATTRIBUTES = """ncor_, ncor_abs_diff_ : ndarray of shape (n_features,)
         Their names, if X had names that are all strings."""
 
 
-def _documented(cls: type[Self]) -> type[Self]:
-    """Fill in the parts of the docstring that the selectors share."""
+def _public(cls: type[Self]) -> type[Self]:
+    """Fill in the shared parts of the docstring, and pickle the class by its public path."""
+    cls.__module__ = "ncor_sklearn"
     text = cls.__doc__ or ""
     # Python 3.13 strips the indentation of docstrings.
     indent = "\n    " if "\n    Parameters" in text else "\n"
@@ -211,7 +212,7 @@ class _Screener(ColumnSelector):
         return hasattr(self, "support_")
 
 
-@_documented
+@_public
 class FunctionalRelevanceSelector(_Screener):
     """Keep the columns that move the mean of y, in any shape.
 
@@ -242,7 +243,7 @@ class FunctionalRelevanceSelector(_Screener):
         return found.ncor, found.mean_log_pvalues
 
 
-@_documented
+@_public
 class HeteroscedasticityScreener(_Screener):
     """Keep the columns that move the spread of y, whatever they do to its mean.
 
@@ -311,7 +312,7 @@ class HeteroscedasticityScreener(_Screener):
         return found.ncor_abs_diff, found.spread_log_pvalues
 
 
-@_documented
+@_public
 class MeanOrSpreadSelector(_Screener):
     """Keep the columns that move the mean of y or its spread: the safe step before a model.
 

@@ -47,6 +47,13 @@ def test_code_on_a_page_runs_in_order(page):
 
 def test_docstring_examples_print_what_they_show():
     results = [doctest.testmod(importlib.import_module(name)) for name in MODULES]
+    # The classes that pickle by their public path are found only from there.
+    public = {name: getattr(ncor_sklearn, name) for name in ncor_sklearn.__all__}
+    runner = doctest.DocTestRunner()
+    for name, member in public.items():
+        if getattr(member, "__module__", None) == "ncor_sklearn":
+            example = doctest.DocTestParser().get_doctest(member.__doc__, {}, name, None, None)
+            results.append(runner.run(example))
     assert sum(result.attempted for result in results) > 0
     assert sum(result.failed for result in results) == 0
 

@@ -5,7 +5,7 @@ from functools import partial
 import error_rates as study
 import numpy as np
 import pytest
-from scipy import stats
+from power import level_power, shaped
 
 from ncor_sklearn import FunctionalRelevanceSelector, HeteroscedasticityScreener
 
@@ -72,15 +72,9 @@ def test_a_few_ties_barely_change_the_verdicts(rng, selector):
     assert np.mean(selector().fit(X, y).get_support() == untied) > 0.98
 
 
-def shaped(rng, n, shape, test, size):
-    x = rng.uniform(-1, 1, n)
-    s, e = size * study.standardised(shape(x)), rng.normal(size=n)
-    return x, s + e if test == "mean" else x + np.exp(s) * e
-
-
 @pytest.mark.parametrize(("test", "size"), [("mean", 0.22), ("spread", 0.19)])
 def test_calibrated_keeps_the_published_power(rng, test, size):
-    sample = partial(shaped, n=2000, shape=np.square, test=test, size=size)
+    sample = partial(shaped, n=2000, shape="x²", test=test, size=size)
     published, calibrated = study.pass_rates(
         rng, sample, test, 400, methods=["paper", "calibrated"]
     )
@@ -90,11 +84,11 @@ def test_calibrated_keeps_the_published_power(rng, test, size):
 @pytest.mark.parametrize(
     ("shape", "n_for_mean", "n_for_spread"),
     [
-        (np.positive, 430, 600),
-        (np.square, 600, 900),
-        (lambda x: np.sin(4 * np.pi * x), 1000, 1500),
-        (lambda x: np.sin(16 * np.pi * x), 2000, 2800),
-        (lambda x: np.exp(-((x - 0.2) ** 2) / 0.01), 1000, 1300),
+        ("x", 430, 600),
+        ("x²", 600, 900),
+        ("sin 4πx", 1000, 1500),
+        ("sin 16πx", 2000, 2800),
+        ("narrow bump", 1000, 1300),
     ],
 )
 def test_multiscale_finds_weak_effects_in_few_rows(rng, shape, n_for_mean, n_for_spread):
@@ -103,16 +97,9 @@ def test_multiscale_finds_weak_effects_in_few_rows(rng, shape, n_for_mean, n_for
         assert study.pass_rates(rng, sample, test, 100, 0.01, ["multiscale"]) >= 0.8
 
 
-@pytest.mark.parametrize("n_levels", [2, 4])
-def test_levels_are_found_as_readily_as_by_the_classical_tests(rng, n_levels):
-    x, found = np.arange(120) % n_levels, []
-    for e in rng.normal(size=(300, 120)):
-        shifted, scaled = 0.5 * (x == 0) + e, x + np.where(x == 0, 1.5, 1) * e
-        welch = stats.alexandergovern(*shifted.reshape(-1, n_levels).T).pvalue
-        brown_forsythe = stats.levene(*scaled.reshape(-1, n_levels).T).pvalue
-        ours = [study.pvalues(x, y, "calibrated", True)[:, 0] for y in (shifted, scaled)]
-        found.append([welch, ours[0][0], brown_forsythe, ours[1][1]])
-    welch, mean, brown_forsythe, spread = np.mean(np.array(found) < 0.05, axis=0)
+@pytest.mark.parametrize("shares", [[0.5, 0.5], [0.25] * 4])
+def test_levels_are_found_as_readily_as_by_the_classical_tests(rng, shares):
+    welch, mean, brown_forsythe, spread = level_power(rng, shares, 300)
     assert mean > welch - 0.05 > 0.3
     assert spread > brown_forsythe - 0.05 > 0.3
 

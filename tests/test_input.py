@@ -86,6 +86,7 @@ def test_infinity_is_refused_by_name(rng, contain, infinity):
         (lambda X, y: (X, np.append(y[1:], np.nan)), "missing value.*position 299"),
         (lambda X, y: (X, [None] + ["a"] * 299), "missing value.*position 0"),
         (lambda X, y: (X, np.append(y[1:], np.inf)), "y contains infinity"),
+        (lambda X, y: (X, [f"{value}%" for value in y]), "numbers that were read as text"),
         (lambda X, y: (X, y + 1j), "y holds complex"),
     ],
 )

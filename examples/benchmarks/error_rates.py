@@ -10,6 +10,7 @@ import itertools
 from functools import partial
 
 import numpy as np
+import power
 from joblib import Parallel, delayed
 from scipy import stats
 
@@ -205,7 +206,7 @@ def study_fdr(run, scale):
         print(f"{method:<10} FDR {share.mean():.3f} ± {error:.3f}, {found.mean():.1f} true found")
 
 
-PARTS = {"noise": study_noise, "cross": study_cross, "fdr": study_fdr}
+PARTS = {"noise": study_noise, "cross": study_cross, "fdr": study_fdr, **power.PARTS}
 
 
 def main():

@@ -70,7 +70,8 @@ def _on_dask(
         dask.delayed(_on_worker)(function, piece, columns.marked[a:b], columns.first + a, once)
         for piece, (a, b) in zip(pieces, spans, strict=True)
     ]
-    return zip(widths, dask.compute(*tasks), strict=True)
+    # On a cluster this starts them all and returns, so results can be counted as they come.
+    return zip(widths, (task.compute() for task in dask.persist(*tasks)), strict=True)
 
 
 def _on_worker(

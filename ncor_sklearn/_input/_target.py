@@ -77,6 +77,12 @@ def read_target(y: Any, n_rows: int, target_type: str = "auto") -> Target:
         column = column.as_category()
         assert column.levels is not None
         used, codes = np.unique(column.exact.astype(np.intp), return_inverse=True)
+        if target_type == "auto" and len(used) > max(n_rows * 0.75, 20):
+            raise ValueError(
+                f"y has {len(used)} different labels in {n_rows} rows, such as "
+                f"{column.levels[used[0]]!r}. If they are numbers that were read as text, convert "
+                "them. If they are classes, pass target_type='categorical'."
+            )
         return Target(name, codes.astype(np.float64), column.levels[used])
     return Target(name, _without_lost_digits(column))
 

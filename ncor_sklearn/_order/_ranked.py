@@ -33,6 +33,10 @@ class RankedTarget:
     def n_rows(self) -> int:
         return len(self.y)
 
+    @property
+    def varies(self) -> bool:
+        return bool(self.y[0] < self.y[-1])
+
     def scores(self, y: Floats) -> Floats:
         """Clip some values of y. The result may be ``y`` itself."""
         clips = self.y[0] < self.low or self.y[-1] > self.high
@@ -95,12 +99,14 @@ def rank_target(target: Target) -> RankedTarget:
     np.ldexp(y, -math.frexp(max(-y[0], y[-1]))[1], out=y)  # a power of two, so exact
     y -= y[(n - 1) // 2] / 2 + y[n // 2] / 2
     reach = int(math.sqrt(n) / 2)
-    y /= max(y[-reach - 1] - y[reach], 1e-300) if y[reach] < y[-reach - 1] else y[-1] - y[0]
+    # The bounds start from the bulk, unless that is a single value.
+    inner = reach if y[-reach - 1] - y[reach] > 1e-200 else 0
+    y /= y[-inner - 1] - y[inner]
     if y[-1] - y[0] > _LARGEST:
         y.clip(-_LARGEST, _LARGEST, out=y)
 
     ends = np.concatenate([y[: reach + 1], y[-reach - 1 :]])
-    low, high = (y[reach], y[-reach - 1]) if y[reach] < y[-reach - 1] else (y[0], y[-1])
+    low, high = y[inner], y[-inner - 1]
     for _ in range(2):
         mean, sd = _clipped_moments(y, low, high)
         radius = max(_BOUND_SDS * sd, np.sort(np.abs(ends - mean))[-reach - 1])
