@@ -23,10 +23,23 @@ def clamp(values: Any, low: Any, high: Any) -> Floats:
     return np.minimum(np.maximum(values, low), high)
 
 
+def row_dots(first: NDArray[Any], second: NDArray[Any]) -> Floats:
+    """As ``np.vecdot``, which lets other threads run only if it has over 500 rows to do."""
+    if first.size < 2**16 or first.size > 500 * first.shape[-1]:
+        return np.vecdot(first, second)
+    length = first.size // 1024
+    whole = first.shape[-1] // length * length
+    pieces = (
+        values[..., :whole].reshape(*values.shape[:-1], -1, length) for values in (first, second)
+    )
+    rest = np.vecdot(first[..., whole:], second[..., whole:])
+    return np.add(np.vecdot(*pieces).sum(axis=-1), rest)
+
+
 def row_sums(matrix: NDArray[Any]) -> Floats:
-    """As ``sum(axis=-1)``. A dot product takes about half the time."""
+    """As ``sum(axis=-1)``. On short rows a dot product takes a fraction of the time."""
     width = matrix.shape[-1]
-    return np.vecdot(matrix, _ones(width)) if width <= 2**17 else matrix.sum(axis=-1)
+    return np.vecdot(matrix, _ones(width)) if width <= 1024 else np.einsum("...i->...", matrix)
 
 
 @lru_cache(maxsize=16)
@@ -105,3 +118,13 @@ def neighbour_differences(y: Floats, lag: int = 1) -> Floats:
     np.subtract(flat[lag:], flat[:-lag], out=differences.reshape(-1)[:-lag])
     differences[:, -lag:] = 0
     return np.abs(differences, out=differences)
+
+
+def scramble(values: NDArray[Any]) -> NDArray[np.uint64]:
+    """Hash 64-bit values with the finaliser of SplitMix64."""
+    bits = values.view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits ^= bits >> np.uint64(shift)
+        bits *= np.uint64(factor)
+    bits ^= bits >> np.uint64(31)
+    return bits

@@ -1,7 +1,9 @@
 """What every estimator here shares with scikit-learn: input checks, tags and ``transform``."""
 
+import inspect
 import warnings
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from sklearn import get_config
@@ -11,6 +13,22 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._input import Columns, Target, as_output, as_table, read_table, read_target, take_columns
+
+Estimator = TypeVar("Estimator", bound=type)
+
+
+def public(**sections: str) -> Callable[[Estimator], Estimator]:
+    """Pickle a class by its public path, and fill the ``{sections}`` of its docstring."""
+
+    def decorate(cls: Estimator) -> Estimator:
+        cls.__module__ = "ncor_sklearn"
+        text = inspect.cleandoc(cls.__doc__ or "")
+        for name, section in sections.items():
+            text = text.replace(f"{{{name}}}", section.replace("\n    ", "\n").strip())
+        cls.__doc__ = text
+        return cls
+
+    return decorate
 
 
 def read_fit_input(estimator: Any, X: Any, y: Any) -> tuple[Columns, Target]:

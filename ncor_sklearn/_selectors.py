@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ._arrays import Bools, Floats
-from ._base import ColumnSelector, read_fit_input
+from ._base import ColumnSelector, public, read_fit_input
 from ._corrections import CORRECTIONS, adjust
 from ._engine import METHODS, Screen, check_has_spread, screen
 from ._input import KINDS, Columns, Target
@@ -78,18 +78,6 @@ _ATTRIBUTES = """ncor_, ncor_abs_diff_ : ndarray of shape (n_features,)
         Their names, if X had names that are all strings."""
 
 
-def _public(cls: type[Self]) -> type[Self]:
-    """Fill in the shared parts of the docstring, and pickle the class by its public path."""
-    cls.__module__ = "ncor_sklearn"
-    text = cls.__doc__ or ""
-    # Python 3.13 strips the indentation of docstrings.
-    indent = "\n    " if "\n    Parameters" in text else "\n"
-    for name, shared in (("parameters", _PARAMETERS), ("attributes", _ATTRIBUTES)):
-        text = text.replace(f"{{{name}}}", shared.replace("\n    ", indent))
-    cls.__doc__ = text
-    return cls
-
-
 class _Screener(ColumnSelector):
     _empty_advice = (
         "No column passed the test, so the output has none. Set min_features=1 to keep the "
@@ -134,6 +122,7 @@ class _Screener(ColumnSelector):
         -------
         self
         """
+        self.__dict__.pop("support_", None)  # a fit that fails must not leave the last one's
         alpha = self._check_parameters()
         columns, target = read_fit_input(self, X, y)
         residuals = self._residuals(columns, target)
@@ -212,7 +201,7 @@ class _Screener(ColumnSelector):
         return hasattr(self, "support_")
 
 
-@_public
+@public(parameters=_PARAMETERS, attributes=_ATTRIBUTES)
 class FunctionalRelevanceSelector(_Screener):
     """Keep the columns that move the mean of y, in any shape.
 
@@ -243,7 +232,7 @@ class FunctionalRelevanceSelector(_Screener):
         return found.ncor, found.mean_log_pvalues
 
 
-@_public
+@public(parameters=_PARAMETERS, attributes=_ATTRIBUTES)
 class HeteroscedasticityScreener(_Screener):
     """Keep the columns that move the spread of y, whatever they do to its mean.
 
@@ -312,7 +301,7 @@ class HeteroscedasticityScreener(_Screener):
         return found.ncor_abs_diff, found.spread_log_pvalues
 
 
-@_public
+@public(parameters=_PARAMETERS, attributes=_ATTRIBUTES)
 class MeanOrSpreadSelector(_Screener):
     """Keep the columns that move the mean of y or its spread: the safe step before a model.
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import cKDTree
 
+from ._arrays import scramble
 from ._input import Column
 
 # Nine steps in ten end at one of this many listed neighbours; the others ask the tree.
@@ -70,14 +71,6 @@ def coordinates(columns: Sequence[Column]) -> NDArray[np.float64]:
     row_marks = scramble(np.sum(marks, axis=0))
     order = np.argsort([scramble(mark + row_marks).sum() for mark in marks], kind="stable")
     return np.column_stack([axes[index] for index in order])
-
-
-def scramble(values: NDArray[Any]) -> NDArray[np.uint64]:
-    """Hash 64-bit values with the finaliser of SplitMix64."""
-    bits = values.view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
-    return bits ^ (bits >> np.uint64(31))
 
 
 def sum_by_code(codes: NDArray[Any], marks: NDArray[np.uint64]) -> NDArray[np.uint64]:

@@ -4,12 +4,13 @@ import datetime as dt
 import sys
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cached_property
 from numbers import Complex, Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from .._caching import cached_property
 
 KINDS = ("number", "category", "ordered", "date", "duration")
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from .._arrays import scramble
 from ._chunks import map_chunks
 from ._tables import Columns
 from ._target import Target
@@ -84,14 +85,9 @@ def _hash_rows(columns: Columns, _: None) -> NDArray[np.uint64]:
 
 
 def _mix(values: NDArray[np.float64]) -> NDArray[np.uint64]:
-    """Scatter the bits of floats, in place, as SplitMix64 does. Zero stays zero."""
+    """Hash floats, which are overwritten. Zero stays zero, so sparse rows hash as dense ones."""
     values[np.isnan(values)] = np.nan  # NaN has many spellings
-    bits = values.view(np.uint64)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        bits ^= bits >> np.uint64(shift)
-        bits *= np.uint64(factor)
-    bits ^= bits >> np.uint64(31)
-    return bits
+    return scramble(values) ^ scramble(np.zeros(1))
 
 
 def _multiplicity(hashes: NDArray[Any]) -> NDArray[np.intp]:

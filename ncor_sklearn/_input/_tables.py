@@ -1,13 +1,13 @@
 """Any table becomes columns, which are read one at a time or in numeric blocks."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from .._caching import cached_property
 from ._column import KINDS, Column, complex_error, fits_float64
 from ._series import as_array, from_series, is_from
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Floats, Ints, offsets
+from .._arrays import Floats, Ints, offsets, scramble
 from .._input import Column, Columns, Target
-from .._tour import scramble, sum_by_code
+from .._tour import sum_by_code
 
 MAX_CONTRASTS = 8  # of a numeric column: four waves across its range
 MAX_LEVELS = 64  # of a category in a test; the rarest share the last

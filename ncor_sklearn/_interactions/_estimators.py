@@ -13,6 +13,7 @@ from .._base import (
     accept_any_table,
     check_transform_input,
     finish_output,
+    public,
     read_fit_input,
 )
 from .._corrections import CORRECTIONS
@@ -59,16 +60,6 @@ _PARAMETERS = """
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if X had names that are all strings.
 """
-
-
-def _with_parameters(estimator: Any) -> Any:
-    # Python 3.13 dedents docstrings, and -OO removes them.
-    if estimator.__doc__:
-        marker = next(line for line in estimator.__doc__.splitlines() if "{parameters}" in line)
-        indent = "\n" + marker.removesuffix("{parameters}")
-        text = _PARAMETERS.replace("\n    ", indent).strip()
-        estimator.__doc__ = estimator.__doc__.replace("{parameters}", text)
-    return estimator
 
 
 class _InteractionSearch(BaseEstimator):
@@ -171,7 +162,7 @@ class _InteractionSearch(BaseEstimator):
         return self.interaction_indices_[: sum(record.significant for record in self.interactions_)]
 
 
-@_with_parameters
+@public(parameters=_PARAMETERS)
 class InteractionSelector(_InteractionSearch, ColumnSelector):
     """Keep the columns that take part in a significant interaction.
 
@@ -218,7 +209,7 @@ class InteractionSelector(_InteractionSearch, ColumnSelector):
         return np.isin(np.arange(self.n_features_in_), members)
 
 
-@_with_parameters
+@public(parameters=_PARAMETERS)
 class InteractionFeatures(TransformerMixin, _InteractionSearch):
     """Pass X through, and append the fitted surface of each significant interaction.
 

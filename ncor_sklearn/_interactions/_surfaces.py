@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from scipy.linalg import eigh
 
-from .._arrays import Bools, Floats, Ints, offsets
+from .._arrays import Bools, Floats, Ints, offsets, scramble
 from .._input import Column, Columns, Target
-from .._tour import scramble, sum_by_code
+from .._tour import sum_by_code
 from ._bins import Binned
 from ._model import Subset
 from ._problem import Problem

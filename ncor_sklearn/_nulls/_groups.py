@@ -5,11 +5,11 @@ any size, from two rows up, have the same null mean.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from .._arrays import Floats, ratio
+from .._caching import cached_property
 from .._order import Ties
 from ._tails import Form
 

@@ -54,7 +54,7 @@ class Levelled(NamedTuple):
     steep_wide: Bools | None = None  # for neighbourhoods
 
 
-def levelled(block: SortedBlock, ncor: Floats) -> Levelled:
+def levelled(block: SortedBlock, ncor: Floats, wide: bool) -> Levelled:
     """Return the untied rows of a block, free of the mean's changes as far as can be.
 
     This is the last use of ``block.singles`` and their differences, which it overwrites.
@@ -63,7 +63,7 @@ def levelled(block: SortedBlock, ncor: Floats) -> Levelled:
     moves_mean = (ncor > np.maximum(_MIN_NCOR, by_chance)) & (block.n_singles > 6)
     if not moves_mean.any():
         return Levelled(block.singles, block.single_differences)
-    unit, masks = np.ones(len(ncor)), np.zeros((2, *block.singles.shape), dtype=bool)
+    unit, masks = np.ones(len(ncor)), np.zeros((1 + wide, *block.singles.shape), dtype=bool)
     if block.ties is not None:
         # In a rounded column the few untied rows are its far tail, and the groups can do without.
         rounded = (block.ties.count >= 8) & (block.n_singles < block.target.n_rows / 5)
@@ -71,12 +71,14 @@ def levelled(block: SortedBlock, ncor: Floats) -> Levelled:
         moves_mean &= ~rounded
     moving = np.flatnonzero(moves_mean)
     if len(moving):
-        unit[moving], masks[0, moving], masks[1, moving] = _level(block, moving)
+        unit[moving], masks[:, moving] = _level(block, moving, (_ADJACENT, _WIDE)[: 1 + wide])
     return Levelled(block.singles, block.single_differences, unit, *masks)
 
 
-def _level(block: SortedBlock, moving: Ints) -> tuple[Floats, Bools, Bools]:
-    """Replace some columns' untied rows by residuals. Return their unit, and the two masks."""
+def _level(
+    block: SortedBlock, moving: Ints, all_limits: tuple[_Limits, ...]
+) -> tuple[Floats, list[Bools]]:
+    """Replace some columns' untied rows by residuals. Return their unit, and the masks."""
     count, width = block.n_singles[moving], block.singles.shape[1]
     curve, is_single = _distinct_values(block, moving)
     y, turns = curve.residuals()
@@ -101,14 +103,14 @@ def _level(block: SortedBlock, moving: Ints) -> tuple[Floats, Bools, Bools]:
     del x
     reach = np.where(slope > 0, ratio(noise, slope), np.inf)[:, None]
     masks = []
-    for move, misfit, margin, _ in (_ADJACENT, _WIDE):
+    for move, misfit, margin, _ in all_limits:
         mask = _widened((gaps > move * reach) & restless, margin, margin + 1)
         unresolved = _widened(turns.exceeding(misfit * noise), 0, 1)
         mask |= unresolved if is_single is None else pad(unresolved[is_single], count, width)
         masks.append(mask)
     del gaps
     y = block.singles[moving]
-    for mask, limits in zip(masks, (_ADJACENT, _WIDE), strict=True):
+    for mask, limits in zip(masks, all_limits, strict=True):
         for climb in limits.climbs:
             _mark_climbs(mask, y, count, climb)
 
@@ -117,7 +119,9 @@ def _level(block: SortedBlock, moving: Ints) -> tuple[Floats, Bools, Bools]:
     y *= scale
     block.singles[moving] = y
     block.single_differences[moving] *= scale
-    return unit, masks[0], _widened(masks[0], 1, 1) | masks[1]
+    for mask in masks[1:]:
+        mask |= _widened(masks[0], 1, 1)
+    return unit, masks
 
 
 def _distinct_values(block: SortedBlock, moving: Ints) -> tuple[Curve, Bools | None]:

@@ -6,7 +6,7 @@ allows for skew, and against the variance that its own terms show, which allows 
 
 import numpy as np
 
-from .._arrays import Floats, ratio, row_sums
+from .._arrays import Floats, ratio, row_dots, row_sums
 from .._order import Cells, SortedBlock, Ties
 from ._groups import Groups
 from ._scales import CellScores, ScoreLaw, over_all_widths
@@ -33,7 +33,7 @@ def mean_log_pvalues(block: SortedBlock, cells: Cells | None) -> Floats:
             scores = scores - (row_sums(scores) / count)[:, None]
             np.copyto(scores, 0, where=~block.present)
             np.square(scores, out=squares)
-            variance, third = row_sums(squares) / count, np.vecdot(squares, scores) / count
+            variance, third = row_sums(squares) / count, row_dots(squares, scores) / count
             neighbours = _test_neighbours(block, scores, squares, variance, third)
             log_pvalues = combine_independent(neighbours, log_pvalues, share)
     if cell_scores is None:
@@ -57,14 +57,14 @@ def _test_neighbours(
 ) -> Floats:
     """Test the sum of products of neighbours, among the untied rows."""
     count = np.maximum(block.n_singles, 1.0)
-    excess = np.vecdot(scores[:, 1:], scores[:, :-1]) + variance
+    excess = row_dots(scores[:, 1:], scores[:, :-1]) + variance
     pairs = (count - 1) * (variance > _NO_VARIANCE)
     alike = Form(excess, pairs * variance**2, 0.0, count * third**2)
     if block.target.law.two_valued:
         return alike.log_pvalue()
     # As in a t test, the products' scatter is taken about their own mean.
     of_mean = excess * excess / count
-    scatter = np.maximum(np.vecdot(squares[:, 1:], squares[:, :-1]) - of_mean, 1e-6 * of_mean)
+    scatter = np.maximum(row_dots(squares[:, 1:], squares[:, :-1]) - of_mean, 1e-6 * of_mean)
     return weakest(alike, Form(excess, scatter))
 
 
@@ -73,7 +73,7 @@ def _test_groups(block: SortedBlock, ties: Ties, scores: Floats, squares: Floats
     size = block.sizes_with_pools
     first = np.append(sums.first, row_sums(scores))
     second = np.append(sums.second, row_sums(squares))
-    fourth = np.append(sums.fourth, np.vecdot(squares, squares))
+    fourth = np.append(sums.fourth, row_dots(squares, squares))
     z = ratio(first, np.sqrt(size))
     share = size / block.target.n_rows
     own = ratio(second - z**2, size - 1)

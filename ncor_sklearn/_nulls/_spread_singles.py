@@ -5,7 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Bools, Floats, Ints, clamp, filled, neighbour_differences, ratio, row_sums
+from .._arrays import (
+    Bools,
+    Floats,
+    Ints,
+    clamp,
+    filled,
+    neighbour_differences,
+    ratio,
+    row_dots,
+    row_sums,
+)
 from .._order import Cells, SortedBlock
 from ._level import NO_SPREAD, Levelled, levelled
 from ._mean import MIN_SINGLES
@@ -39,8 +49,8 @@ class SingleSpreads:
     testable: Bools
 
     @classmethod
-    def of(cls, block: SortedBlock, ncor: Floats) -> "SingleSpreads":
-        level = levelled(block, ncor)
+    def of(cls, block: SortedBlock, ncor: Floats, wide: bool) -> "SingleSpreads":
+        level = levelled(block, ncor, wide)
         scores, steep = level.differences, level.steep_adjacent
         count: Floats = block.n_singles.astype(np.float64) - 1
         n_pairs = count - 2
@@ -56,8 +66,8 @@ class SingleSpreads:
         raw = np.zeros((3, len(count)))
         if block.ties is not None:
             mean = row_sums(scores) * inverse
-            variance = np.vecdot(scores, scores) * inverse - mean**2
-            covariance = np.vecdot(scores[:, 1:], scores[:, :-1]) * inverse - mean**2
+            variance = row_dots(scores, scores) * inverse - mean**2
+            covariance = row_dots(scores[:, 1:], scores[:, :-1]) * inverse - mean**2
             error = (variance + 2 * np.maximum(covariance, MIN_OVERLAP * variance)) * inverse
             raw[:] = mean * level.unit, variance * level.unit**2, error * level.unit**2
         scores.clip(0, _bound(block), out=scores)
@@ -65,10 +75,10 @@ class SingleSpreads:
         scores -= centre[:, None]
         unusable.clear(scores)
 
-        variance = np.vecdot(scores, scores) * inverse
+        variance = row_dots(scores, scores) * inverse
         testable = (n_pairs >= 4) & (variance > NO_SPREAD * centre**2) & (centre > NO_SPREAD)
         scale = ratio(testable, variance)
-        squared_skew = (np.vecdot(np.square(scores), scores) * inverse) ** 2 * scale**3
+        squared_skew = (row_dots(np.square(scores), scores) * inverse) ** 2 * scale**3
         form = _products_form(
             scores, scale, squared_skew, inverse, n_pairs * testable, block.target.law.skew
         )
@@ -132,11 +142,11 @@ def _products_form(
     y_skew: float,
 ) -> Form:
     """Return the numerator of equation 12. ``scale`` is one over the scores' variance."""
-    products = np.vecdot(scores[:, 2:], scores[:, :-2]) * scale
+    products = row_dots(scores[:, 2:], scores[:, :-2]) * scale
     # Adjacent differences share a row, so adjacent products are correlated. A real effect
     # correlates the differences at both lags and skews them, and is no part of the null.
     effect = clamp(ratio(products, n_pairs), 0, 0.5)
-    overlap = np.vecdot(scores[:, 1:], scores[:, :-1]) * scale * per_score
+    overlap = row_dots(scores[:, 1:], scores[:, :-1]) * scale * per_score
     overlap = clamp((overlap - effect) / (1 - effect), 0, 0.5)
     # The cumulants below follow those of long simulated series, for seven laws of noise.
     squared, lopsided = overlap * overlap, 0.07 * min(y_skew**2, 2.5)

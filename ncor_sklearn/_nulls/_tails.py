@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaincc, log_ndtr
 
-from .._arrays import Floats, ratio
+from .._arrays import Floats, ratio, row_dots
 
 _MAX_HALF_SKEW = 1.6
 
@@ -74,5 +74,5 @@ def combine_dependent(log_pvalues: Floats, weights: Floats) -> Floats:
     shift = np.minimum(log_pvalues.min(axis=1) + 30, 0)
     # One p-value near 1 must not veto the others.
     pvalues = np.exp(np.minimum(log_pvalues - shift[:, None], -0.05))
-    combined = np.arctan2(1, np.vecdot(weights, 1 / np.tan(np.pi * pvalues))) / np.pi
+    combined = np.arctan2(1, row_dots(weights, 1 / np.tan(np.pi * pvalues))) / np.pi
     return np.log(combined) + shift

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,7 @@ from .._arrays import (
     runs,
     selector,
 )
+from .._caching import cached_property
 from ._groups import ClassCounts, Moments, ScoreSums, Ties
 from ._keys import TieRuns
 from ._ranked import RankedTarget

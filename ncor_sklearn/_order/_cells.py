@@ -1,11 +1,11 @@
 """Cut each ordered column into cells of about equally many rows, never through a tie group."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from .._arrays import Bools, Floats, Ints, clamp, sums_by
+from .._caching import cached_property
 from ._blocks import SortedBlock
 
 

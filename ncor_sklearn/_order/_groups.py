@@ -1,13 +1,13 @@
 """Summaries of the groups of rows that share a value of x."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import Bools, Floats, Ints, Runs, offsets
+from .._caching import cached_property
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Bools, Floats, Ints, runs
+from .._arrays import Bools, Floats, Ints, row_dots, runs
 
 _MAGNITUDE = 2**63 - 1
 
@@ -94,7 +94,7 @@ def _are_true_ties(x: Floats, tags: Ints, places: Ints, same: Bools, tied: TieRu
     firsts = np.flatnonzero(~same)
     bits = _values_at(x, tags, places, firsts[:-1]).view(np.int64)
     everything = x.reshape(-1).view(np.int64)
-    return bool(np.vecdot(everything, everything) == np.vecdot(bits * np.diff(firsts), bits))
+    return bool(row_dots(everything, everything) == row_dots(bits * np.diff(firsts), bits))
 
 
 def _part_collisions(x: Floats, tags: Ints, places: Ints, same: Bools, tied: TieRuns) -> None:

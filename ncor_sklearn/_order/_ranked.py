@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from .._arrays import Floats, Ints
+from .._caching import cached_property
 from .._input import Target
 
 _BOUND_SDS = 3.5

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr, ndtri
 
-from .._arrays import Floats, clamp, ratio, row_sums
+from .._arrays import Floats, clamp, ratio, row_dots, row_sums
 
 # Below this share of the mean square, a variance is rounding error.
 _NO_VARIANCE = 1e-13
@@ -48,8 +48,8 @@ def _lagged_correlation(values: Floats, lag: int, n_pairs: int, extra: Extra) ->
     # keeps an outlier at one end from swamping the other sequence.
     shared, ends = values[:, lag:-lag], np.array([values[:, :lag], values[:, -lag:]])
     totals = row_sums(ends) + (row_sums(shared) + extra.total)
-    squares = np.vecdot(ends, ends) + (np.vecdot(shared, shared) + extra.squares)
-    products = np.vecdot(values[:, :-lag], values[:, lag:]) + extra.products
+    squares = row_dots(ends, ends) + (row_dots(shared, shared) + extra.squares)
+    products = row_dots(values[:, :-lag], values[:, lag:]) + extra.products
     return correlation(totals, squares, products, n_pairs)
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._arrays import Floats, Ints, filled, neighbour_differences, pad, ratio
+from .._arrays import Floats, Ints, filled, neighbour_differences, pad, ratio, row_dots
 from .._order import SortedBlock, Ties
 from ._paper import Extra, correlation, ncor, ncor_abs_diff
 
@@ -120,13 +120,13 @@ def _over_tie_orders(block: SortedBlock, ties: Ties) -> tuple[Floats, Floats]:
 
     differences = neighbour_differences(y)
     del y
-    squares = np.vecdot(differences, differences)
+    squares = row_dots(differences, differences)
     squares += ties.total(2 * moments.squares + variance * (1.0 * has_left + has_right))
     flat = differences.reshape(-1)
     flat[tied] = gini.repeat(slots)
     flat[start - 1] = sketch.expected(left)
     flat[last] = sketch.expected(right)
-    lost_squares = squares - np.vecdot(differences, differences) - ties.total(unplaced * gini**2)
+    lost_squares = squares - row_dots(differences, differences) - ties.total(unplaced * gini**2)
     extra = Extra(
         ties.total(unplaced * gini),
         ties.total(unplaced * gini**2) + lost_squares * (n_rows - 3) / (n_rows - 1),
@@ -145,7 +145,7 @@ def _over_group_orders(block: SortedBlock, ties: Ties) -> tuple[Floats, Floats]:
         """The expected sum, over the edges, of the product of two groups' values."""
         return (total**2 - squares) / n_groups
 
-    single_total, single_squares = singles.sum(axis=1), np.vecdot(singles, singles)
+    single_total, single_squares = singles.sum(axis=1), row_dots(singles, singles)
     means, mean_squares = single_total + ties.total(mean), single_squares + ties.total(mean**2)
     second_moments = mean_squares + ties.total(variance)
     between = across_edges(means, mean_squares)
@@ -164,7 +164,7 @@ def _over_group_orders(block: SortedBlock, ties: Ties) -> tuple[Floats, Floats]:
     # Windows whose middle rows are in two groups, and then those where they are in one.
     products = across_edges(
         ties.total(gini) + edge_share * single_edges.sum(axis=1),
-        ties.total(gini**2) + edge_share**2 * np.vecdot(single_edges, single_edges),
+        ties.total(gini**2) + edge_share**2 * row_dots(single_edges, single_edges),
     )
     share = edge_share[ties.column]
     products += ties.total(
