@@ -19,6 +19,14 @@ def test_noise_columns_pass_no_more_than_alpha(rng, column, n_rows):
         assert (rates <= allowed).all(), case
 
 
+@pytest.mark.parametrize("column", ["continuous", "rounded", "mostly zero", "N/10 levels"])
+def test_one_giant_value_among_many_rows_makes_no_findings(rng, column):
+    sample, categorical = study.COLUMNS[column]
+    X, y = sample(rng, (20_000, 150)), np.append(rng.normal(size=19_999), 1e4)
+    for method in study.METHODS:
+        assert (np.mean(study.pvalues(X, y, method, categorical) < 0.05, axis=1) < 0.11).all()
+
+
 @pytest.mark.parametrize("column", ["continuous", "rounded", "binary", "3 levels"])
 def test_the_level_is_used_and_not_merely_respected(rng, column):
     for rates in study.noise_rates(rng, 300, column, ["normal"], 4000).values():
@@ -41,6 +49,7 @@ def test_the_level_is_used_and_not_merely_respected(rng, column):
         ("mean", partial(study.pure_spread, n=300, x_law="normal", spread="exp x")),
         ("mean", partial(study.pure_spread, n=300, x_law="uniform", spread="loud 2% at the end")),
         ("mean", partial(study.loud_group, n=300, share=0.03, loudness=5)),
+        ("mean", partial(study.loud_group, n=50, share=0.08, loudness=50)),
     ],
 )
 def test_each_test_ignores_the_other_effect(rng, test, sample):

@@ -29,6 +29,10 @@ def test_the_fast_tail_equals_the_gamma_tail(skew):
     np.testing.assert_allclose(fast, np.log(gammaincc(shape, shape + z * shape**0.5)), atol=0.1)
 
 
+def test_a_form_below_the_start_of_a_very_skewed_law_has_p_one():
+    assert Form(np.zeros(1), np.ones(1), 0.0, 80.0).log_pvalue() == 0
+
+
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("classes", [False, True])
 def test_a_column_does_not_depend_on_its_block(rng, monkeypatch, method, classes):

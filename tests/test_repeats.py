@@ -72,3 +72,10 @@ def test_honest_repeats_are_kept(rng, n_columns, n_levels, target, one_hot):
 def test_a_common_pattern_among_continuous_rows_is_kept(rng):
     X, y = (rng.random(size) * (rng.random(size) < 0.3) for size in [(1000, 2), 1000])
     assert distinct_rows(read_table(X), read_target(y, 1000)) is None
+
+
+@pytest.mark.parametrize("mostly_zero", [False, True])
+def test_discrete_noise_around_a_curve_is_no_copying(rng, mostly_zero):
+    x = rng.random(1000) * (rng.random(1000) < 0.2) if mostly_zero else rng.poisson(2, 1000)
+    y = np.sqrt(x + 0.1) + rng.poisson(1, 1000)
+    assert distinct_rows(read_table(x[:, None]), read_target(y, 1000)) is None

@@ -87,7 +87,7 @@ def noise_rates(rng, n_rows, column, targets, n_columns, methods=METHODS):
 
 def study_noise(run, scale):
     print("False findings over alpha, at 0.05, 0.01 and 0.001, pooled and in the worst case.")
-    for n_rows, n_columns in {50: 40_000, 200: 20_000, 1000: 10_000, 20_000: 1000}.items():
+    for n_rows, n_columns in {50: 40_000, 200: 20_000, 1000: 10_000, 20_000: 2000}.items():
         n_columns = int(n_columns * scale)
         results = run(
             partial(noise_rates, n_rows=n_rows, column=c, targets=TARGETS, n_columns=n_columns)
@@ -170,7 +170,7 @@ def study_cross(run, scale):
             "mean": [partial(pure_spread, n=n, x_law=x, spread=s) for x in XS for s in SPREADS]
             + [
                 partial(loud_group, n=n, share=share, loudness=loudness)
-                for share, loudness in itertools.product((0.01, 0.03, 0.1), (0.1, 5, 50))
+                for share, loudness in itertools.product((0.02, 0.08, 0.1), (0.1, 5, 50))
             ],
         }
         for test, samples in cases.items():
@@ -188,7 +188,7 @@ def study_cross(run, scale):
 
 def false_discovery_share(rng, method, n_rows=2000):
     X = rng.uniform(-1, 1, (n_rows, 5000))
-    effects = np.linspace(3, 0.5, 50) ** 3
+    effects = 0.85 ** np.arange(50)
     y = np.sin(np.pi * X[:, :50]) @ effects / np.linalg.norm(effects) + 0.3 * rng.lognormal(
         size=n_rows
     )

@@ -16,6 +16,7 @@ from ._target import Target
 
 # Rows that agree in X must agree in y this many times more often than other rows, as odds.
 _COPY_ODDS = 3.0
+_ROWS_PER_LEVEL = 4  # or more, and a variable is discrete
 
 
 def distinct_rows(columns: Columns, target: Target) -> NDArray[np.intp] | None:
@@ -41,6 +42,11 @@ def distinct_rows(columns: Columns, target: Target) -> NDArray[np.intp] | None:
         return None
     # A pattern such as "all zero" is common in its own right.
     honest = (same_x * same_y >= n_rows / 20) | (copies > max(n_rows / 10, 10))
+    # So are the few values that y takes, again and again, at a common X.
+    n_outcomes = _multiplicity(x_hash[first])
+    honest |= (n_outcomes > 1) & (
+        same_x + copies >= np.maximum(_ROWS_PER_LEVEL * n_outcomes, n_rows / 10)
+    )
     keep = honest[pattern]
     keep[first] = True
     return None if keep.all() else np.flatnonzero(keep)
@@ -98,12 +104,13 @@ def _multiplicity(hashes: NDArray[Any]) -> NDArray[np.intp]:
 def _fills_a_grid(columns: Columns, y_hash: NDArray[np.uint64], n_patterns: int) -> bool:
     """Tell whether the variables have so few levels between them that rows have to repeat."""
     n_rows, cells = columns.n_rows, len(np.unique(y_hash))
-    if cells > n_patterns / 2:
+    few = max(n_patterns / 2, n_rows / _ROWS_PER_LEVEL)
+    if cells > few:
         return False
     for index in range(columns.n_columns):
         ((_, levels),) = map_chunks(_count_levels, columns.part(index, index + 1), None)
         cells *= levels
-        if levels > max(n_patterns / 2, n_rows / 5) or cells > 4 * n_rows:
+        if levels > few or cells > 4 * n_rows:
             return False
     return True
 

@@ -1,5 +1,6 @@
 """y becomes a target: numbers, or class codes."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,6 +16,7 @@ from ._tables import is_frame, read_variable
 
 MIN_ROWS = 7  # the published threshold divides by the square root of N − 6
 MAX_ROWS = 2**31 - 1
+_NUMBER = re.compile(r"\W{0,3}\d[\d.,'\s]*\D{0,4}")  # such as "1,5", "$ 1,200", "12%" or "3 kg"
 
 
 @dataclass(frozen=True)
@@ -77,12 +79,8 @@ def read_target(y: Any, n_rows: int, target_type: str = "auto") -> Target:
         column = column.as_category()
         assert column.levels is not None
         used, codes = np.unique(column.exact.astype(np.intp), return_inverse=True)
-        if target_type == "auto" and len(used) > max(n_rows * 0.75, 20):
-            raise ValueError(
-                f"y has {len(used)} different labels in {n_rows} rows, such as "
-                f"{column.levels[used[0]]!r}. If they are numbers that were read as text, convert "
-                "them. If they are classes, pass target_type='categorical'."
-            )
+        if target_type == "auto":
+            _refuse_numbers_as_text(column.levels[used], n_rows)
         return Target(name, codes.astype(np.float64), column.levels[used])
     return Target(name, _without_lost_digits(column))
 
@@ -103,6 +101,19 @@ def _read_column(y: Any) -> tuple[str, Column]:
     name = columns.names[0] if is_frame(columns.table) else "y"
     columns.names = ("y",)
     return name, columns.column(0)
+
+
+def _refuse_numbers_as_text(labels: NDArray[np.object_], n_rows: int) -> None:
+    """As classes of one row each they would silently make every column irrelevant."""
+    if len(labels) <= max(n_rows / 2, 10):
+        return
+    numbers = [label for label in labels if isinstance(label, str) and _NUMBER.fullmatch(label)]
+    if len(numbers) > len(labels) / 2:
+        raise ValueError(
+            f"y has {len(labels)} different labels in {n_rows} rows, such as {numbers[0]!r}. If "
+            "they are numbers that were read as text, convert them. If they are classes, pass "
+            "target_type='categorical'."
+        )
 
 
 def _labels_as_numbers(column: Column) -> NDArray[np.float64]:

@@ -37,7 +37,7 @@ class _Limits(NamedTuple):
 # Wide neighbourhoods add up smaller disturbances, from about a tenth. Noise alone completes no
 # more than about one climb in 1,000 windows.
 _ADJACENT = _Limits(move=1.6, misfit=3.0, margin=0, climbs=(_Climb(3, 9, 9),))
-_WIDE = _Limits(move=0.45, misfit=1.4, margin=1, climbs=(_Climb(4, 12, 10), _Climb(8, 32, 14)))
+_WIDE = _Limits(move=0.3, misfit=1.4, margin=1, climbs=(_Climb(4, 12, 10), _Climb(8, 32, 14)))
 _STILL = 0.35  # of a mean difference
 # A column moves the mean if its nCor exceeds both of these.
 _MIN_NCOR, _MIN_STANDARD_ERRORS = 0.02, 2.5

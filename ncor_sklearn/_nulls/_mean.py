@@ -13,6 +13,9 @@ from ._scales import CellScores, ScoreLaw, over_all_widths
 from ._tails import Form, combine_independent, weakest
 
 MIN_SINGLES = 7
+# Continuity corrections, in standard errors: for each unit of excess kurtosis per row, and for
+# the chance that all rows of the dominant group fall on one side.
+_JUMP, _COINS = 1.8, 9.0
 _NO_VARIANCE = 1e-24  # what centring leaves of equal scores
 
 
@@ -38,7 +41,7 @@ def mean_log_pvalues(block: SortedBlock, cells: Cells | None) -> Floats:
             log_pvalues = combine_independent(neighbours, log_pvalues, share)
     if cell_scores is None:
         return log_pvalues
-    null = ScoreLaw(law.skew**2, unequal_spread=not law.two_valued)
+    null = ScoreLaw(law.skew**2, unequal_spread=not law.two_valued, jump=_jump(block))
     return over_all_widths(cell_scores, null, log_pvalues)
 
 
@@ -46,6 +49,11 @@ def single_share(block: SortedBlock) -> Floats:
     """Return the weight of the untied rows' test, against that of the groups' test."""
     tested = (block.n_singles >= MIN_SINGLES) & (not block.categorical)
     return tested * block.n_singles / block.target.n_rows
+
+
+def _jump(block: SortedBlock) -> float:
+    """A few loud rows, all clipped to one size, move a form in jumps, as tossed coins would."""
+    return _JUMP * max(block.target.law.kurtosis - 3, 0) / block.target.n_rows
 
 
 def _test_neighbours(
@@ -65,7 +73,7 @@ def _test_neighbours(
     # As in a t test, the products' scatter is taken about their own mean.
     of_mean = excess * excess / count
     scatter = np.maximum(row_dots(squares[:, 1:], squares[:, :-1]) - of_mean, 1e-6 * of_mean)
-    return weakest(alike, Form(excess, scatter))
+    return weakest(alike, Form(excess - _jump(block) * np.sqrt(scatter), scatter))
 
 
 def _test_groups(block: SortedBlock, ties: Ties, scores: Floats, squares: Floats) -> Floats:
@@ -85,7 +93,11 @@ def _test_groups(block: SortedBlock, ties: Ties, scores: Floats, squares: Floats
     skew = ratio(groups.third(level), np.maximum(generous, 0) ** 1.5)
     # If one small group dominates, its rows say little about their own variance.
     variance = np.maximum(unbiased + (generous - unbiased) * np.minimum(skew**2 / 4, 1), 0)
-    unequal = Form(alike.excess, variance, skew * variance**1.5)
+    # A group of four loud rows, clipped to one size, agrees in sign one time in eight.
+    dominance = np.square(groups.weight * np.square((1 - share) * level))
+    coins = 4 * groups.total(dominance * np.exp2(-np.minimum(size, 60)))
+    jump = (_jump(block) + _COINS * ratio(coins, generous**2)) * np.sqrt(variance)
+    unequal = Form(alike.excess - jump, variance, skew * variance**1.5)
     if not block.categorical:
         alike = groups.add_links(alike, z, law.skew**2)
         unequal = groups.add_links(unequal, z, 0.0, level)

@@ -49,6 +49,7 @@ class ScoreLaw(NamedTuple):
     squared_skew: Floats | float
     cubic_trace: float = 1.0  # of Σ³, for vector scores scaled so that the trace of Σ² is 1
     unequal_spread: bool = False  # whether the null allows it
+    jump: float = 0.0  # then its continuity correction, in standard errors
     inflation: float = 0.0  # how much a real effect raises the estimated variance
 
 
@@ -153,4 +154,6 @@ def _test_widths(cells: CellScores, law: ScoreLaw, n_cells: Ints, widths: _Width
     freedom = np.maximum(half_variance / (1 + ratio(power @ widths.taper, power[:, :1])), 1)
     scale = np.maximum(expected, 0) * half_variance / ((terms + left) * freedom)
     variance = 2 * freedom * scale * scale
-    return weakest(alike, Form(excess, variance, 4 * variance * scale))
+    return weakest(
+        alike, Form(excess - law.jump * np.sqrt(variance), variance, 4 * variance * scale)
+    )

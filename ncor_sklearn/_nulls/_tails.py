@@ -44,16 +44,17 @@ def _log_gamma_tail(z: Floats, skew: Floats) -> Floats:
     one degree of freedom, never underflows, and takes a fifth of the time.
     """
     half_skew = np.maximum(skew / 2, 1e-3)
-    step = np.maximum(z * half_skew, -1 + 1e-12)  # from the mean, as a share of it
-    step = np.where(np.abs(step) < 1e-5, 1e-5, step)
+    step = z * half_skew  # from the mean, as a share of it
+    possible = step > -1  # the law starts at −1, and a very skewed one lies almost wholly there
+    step = np.where(possible & (np.abs(step) > 1e-5), step, 1e-5)
     shrink = np.sqrt(2 * (step - np.log1p(step))) / np.abs(step)
     root = step * shrink / half_skew
     log_tail = log_ndtr(np.log(shrink) / root - root)
-    exact = (half_skew > _MAX_HALF_SKEW) & (log_tail > -600)
+    exact = (half_skew > _MAX_HALF_SKEW) & (log_tail > -600) & possible
     if exact.any():
         shape = half_skew[exact] ** -2.0
         log_tail[exact] = np.log(gammaincc(shape, shape * (1 + step[exact])))
-    return log_tail
+    return log_tail * possible
 
 
 def combine_independent(first: Floats, second: Floats, first_share: Floats) -> Floats:
