@@ -179,10 +179,12 @@ def doors():
     sizes = [(10, 3), (200, 10), (5000, 30), (200_000, 10)]
     tables = [table(size) for size in sizes]
     kept = {X.shape: fit(min_features=2)(X, y) for X, y in tables}
+    noise = {X.shape: rng.normal(size=len(X)) for X, _ in tables}
     frames = {X.shape: pd.DataFrame(X) for X, _ in tables}
     calls = {
         "`SelectFpr(f_regression)`": fs.SelectFpr(fs.f_regression).fit,
         **{f"`MeanOrSpreadSelector`, {method}": fit(method) for method in METHODS},
+        "the same, calibrated, y pure noise": lambda X, y: fit()(X, noise[X.shape]),
         "the same, calibrated, rounded columns": lambda X, y: fit()(X.round(1), y),
         "`FunctionalRelevanceSelector`": ncs.FunctionalRelevanceSelector().fit,
         "`HeteroscedasticityScreener`": ncs.HeteroscedasticityScreener().fit,

@@ -16,7 +16,7 @@ from ._spread_singles import MIN_OVERLAP, SingleSpreads
 
 # A real effect raises the estimated null variance four times as much as it would in a score
 # test of the mean. This much of that is taken back.
-_INFLATION = 1.6
+_INFLATION = 1.25
 _MIN_POOL = 16  # untied rows, for them to be compared with the groups
 _PRIOR = 4  # triples
 _MIN_KURTOSIS = 3.0  # the normal law's
@@ -116,9 +116,14 @@ def _squared_skew(moments: Moments, ties: Ties) -> Floats:
     size = ties.size
     # Heavy tails show in each group's two extreme rows. The rest add about 2.
     above, below = (moments.high - moments.mean) ** 2, (moments.mean - moments.low) ** 2
-    fourths = ties.total((above * above + below * below) * (size / (size - 1)) ** 2)
     variance = ratio(ties.total(moments.squares), ties.total(size - 1))
+    # Scatter far beyond that is a second outlier on the same side.
+    hidden = moments.squares - above - below - 4 * (size - 2) * variance.repeat(ties.count)
+    hidden = np.maximum(hidden, 0)
+    fourths = above * above + below * below + hidden * np.minimum(hidden, np.maximum(above, below))
+    fourths = ties.total(fourths * (size / (size - 1)) ** 2)
     kurtosis = ratio(
         fourths + 2 * ties.total(size - 2) * variance**2, ties.total(size) * variance**2
     )
-    return np.maximum(kurtosis, _MIN_KURTOSIS) / 2
+    # Outliers differ in size, and the largest two make a bigger jump than their moments show.
+    return (np.maximum(kurtosis, _MIN_KURTOSIS) + np.maximum(kurtosis - 50, 0)) / 2

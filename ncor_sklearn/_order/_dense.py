@@ -12,9 +12,9 @@ from ._blocks import SortedBlock
 from ._keys import InfiniteValueError, sort_tags
 from ._ranked import RankedTarget
 
-BLOCK_CELLS = 2**19  # enough to hide the overhead of the calls that test a block
-PIECE_CELLS = 2**17  # of tied columns, whose summaries take many passes
-_GROUP_CELLS = 5  # a tie group takes as much memory as this many untied rows
+BLOCK_CELLS = 2**18  # enough to hide the overhead of the calls that test a block
+PIECE_CELLS = 2**16  # of tied columns, whose summaries take many passes
+_GROUP_CELLS = 3  # a tie group takes as much memory as this many untied rows
 _TILE_CELLS = 2**15
 
 
@@ -29,10 +29,10 @@ def sort_dense(
     n_rows, n_columns = numbers.shape
     by_row = abs(numbers.strides[0]) > abs(numbers.strides[1])
     # Tall columns of a C-ordered table share their cache lines, so take several if memory allows.
-    fewest = max(1, min(8, BLOCK_CELLS // n_rows)) if by_row else 1
+    fewest = max(1, min(8, 2 * BLOCK_CELLS // n_rows)) if by_row else 1
     # Freeing one large array, never touched, stops glibc from handing the working arrays back to
     # the system after every block. Fetching them again can double the time.
-    np.empty(min(48 * min(numbers.size, max(BLOCK_CELLS, n_rows)), 31 * 2**20), np.uint8)
+    np.empty(min(64 * min(numbers.size, max(BLOCK_CELLS, fewest * n_rows)), 31 * 2**20), np.uint8)
     waiting: list[SortedBlock] = []
     first = start = widest = n_groups = 0
     while start < n_columns:

@@ -46,7 +46,7 @@ def sort_sparse(
     for value in np.unique(bucket):
         members = np.flatnonzero(bucket == value)
         # The zeros' summaries take about a dozen arrays as wide as the stored values.
-        step = max(1, (BLOCK_CELLS if value < 0 else BLOCK_CELLS // 8) // int(width[members].max()))
+        step = max(1, (BLOCK_CELLS if value < 0 else BLOCK_CELLS // 4) // int(width[members].max()))
         for first in range(0, len(members), step):
             indices = members[first : first + step]
             part = matrix[:, indices]
