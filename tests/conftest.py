@@ -1,8 +1,14 @@
+import os
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+# Beside array-api-compat, which dcor brings, this release's checks do not import without it.
+if version("scikit-learn").startswith("1.6."):
+    os.environ.setdefault("SCIPY_ARRAY_API", "1")
 
 # The error-rate tests run a small part of the study in the benchmarks.
 sys.path.insert(0, str(Path(__file__).parents[1] / "examples" / "benchmarks"))
