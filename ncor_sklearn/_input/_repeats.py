@@ -12,7 +12,7 @@ from scipy import sparse
 from .._arrays import scramble
 from ._chunks import map_chunks
 from ._tables import Columns
-from ._target import Target
+from ._target import MIN_ROWS, Target
 
 # Rows that agree in X must agree in y this many times more often than other rows, as odds.
 _COPY_ODDS = 3.0
@@ -22,8 +22,7 @@ _ROWS_PER_LEVEL = 4  # or more, and a variable is discrete
 def distinct_rows(columns: Columns, target: Target) -> NDArray[np.intp] | None:
     """Return the rows that are left once copies are dropped, or None if there are no copies."""
     n_rows = columns.n_rows
-    ascending = np.sort(target.values)
-    if not (ascending[1:] == ascending[:-1]).any():
+    if not _has_ties(target.values):
         return None
     y_hash = _mix(target.values + 0.0)
     x_hash, repeats = _hash_until_distinct(columns, y_hash)
@@ -32,7 +31,7 @@ def distinct_rows(columns: Columns, target: Target) -> NDArray[np.intp] | None:
     _, first, pattern, copies = np.unique(
         x_hash + y_hash, return_index=True, return_inverse=True, return_counts=True
     )
-    if len(first) < min(2 * np.sqrt(n_rows), 50) or len(first) < 7:
+    if len(first) < min(2 * np.sqrt(n_rows), 50) or len(first) < MIN_ROWS:
         return None  # a handful of patterns is a table of counts
     # For each pattern, the other rows that share only its X, or only its y.
     same_x, same_y = (_multiplicity(hashes)[first] - copies for hashes in (x_hash, y_hash))
@@ -72,8 +71,7 @@ def _hash_until_distinct(
         stop = min(start + width, columns.n_columns)
         for _, hashes in map_chunks(_hash_rows, columns.part(start, stop), None, n_jobs=1):
             x_hash += hashes
-        ascending = np.sort(x_hash + y_hash)
-        if not (ascending[1:] == ascending[:-1]).any():
+        if not _has_ties(x_hash + y_hash):
             return x_hash, False
         start, width = stop, width * 4
     return x_hash, True
@@ -94,6 +92,11 @@ def _mix(values: NDArray[np.float64]) -> NDArray[np.uint64]:
     """Hash floats, which are overwritten. Zero stays zero, so sparse rows hash as dense ones."""
     values[np.isnan(values)] = np.nan  # NaN has many spellings
     return scramble(values) ^ scramble(np.zeros(1))
+
+
+def _has_ties(values: NDArray[Any]) -> bool:
+    ascending = np.sort(values)
+    return bool((ascending[1:] == ascending[:-1]).any())
 
 
 def _multiplicity(hashes: NDArray[Any]) -> NDArray[np.intp]:

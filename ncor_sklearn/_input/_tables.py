@@ -45,13 +45,6 @@ class Columns:
             for index, label in enumerate(labels, self.first)
         )
 
-    @cached_property
-    def categorical(self) -> NDArray[np.bool_]:
-        """Which columns have no order."""
-        if not is_frame(self.table) and self.table.dtype.kind in "biuf":
-            return self.marked
-        return np.array([self.column(index).categorical for index in range(self.n_columns)])
-
     @property
     def is_sparse(self) -> bool:
         return bool(sparse.issparse(self.table))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._arrays import Bools, Floats, Ints, clamp, sums_by
+from .._arrays import Floats, Ints, clamp, offsets, sums_by
 from .._caching import cached_property
 from ._blocks import SortedBlock
 
@@ -51,7 +51,7 @@ class Cells:
         edges = np.zeros((len(length), most + 1), dtype=np.intp)
         if block.n_singles.any():
             cuts = np.rint(np.arange(1, most + 1) * (length / n_cells)[:, None]).astype(np.intp)
-            earlier, firsts = before_each(None), (ties.count.cumsum() - ties.count)[:, None]
+            earlier, firsts = before_each(None), offsets(ties.count)[:, None]
             n_before = np.append(ties.n_before, 0)
             all_singles = block.n_singles[:, None]
             low = n_before.take(firsts + earlier - 1) * (earlier > 0)
@@ -77,11 +77,10 @@ class Cells:
         occupied = np.flatnonzero(self.edges[:, 1:] > self.edges[:, :-1])
         return occupied, starts[occupied]
 
-    def of_singles(self, values: Floats | Bools) -> Floats:
+    def of_singles(self, values: Floats) -> Floats:
         """Add up a value of each untied row. It must be 0 in the places after a column's rows."""
         occupied, starts = self._occupied
-        flat = values.reshape(-1)
-        sums = np.add.reduceat(flat, starts, dtype=np.int32 if flat.dtype == bool else None)
+        sums = np.add.reduceat(values.reshape(-1), starts)
         if occupied is None:
             return sums.reshape(self.shape)
         matrix = np.zeros(self.shape)
