@@ -77,31 +77,26 @@ def selector(mask: Bools, n_runs: int) -> Bools | Ints:
     return mask if mask.size > _LONG_RUN * 2 * n_runs else mask.nonzero()[0]
 
 
-class Runs:
-    """Consecutive runs of a flat array. Each has a start-up cost, so short ones go by label."""
-
-    def __init__(self, first: Ints, size: Ints) -> None:
-        self.first, self.size = first, size
-        short = first[-1] + size[-1] < _LONG_RUN * len(size)
-        self._labels = np.arange(len(size)).repeat(size) if short else None
-
-    def total(self, values: Floats) -> Floats:
-        """Add up each run."""
-        if self._labels is None:
-            return np.add.reduceat(values, self.first)
-        return sums_by(self._labels, values, len(self.size))
-
-    def repeat(self, values: NDArray[Any]) -> NDArray[Any]:
-        """Give each place its run's value."""
-        if self._labels is None:
-            return values.repeat(self.size)
-        return values.take(self._labels, mode="wrap")
-
-
 def filled(lengths: Ints, width: int) -> Bools:
     """Return the mask of the first ``lengths[i]`` places in each row i of a matrix."""
     size = len(lengths) * width
     return run_mask(np.arange(0, size, width), lengths, size).reshape(-1, width)
+
+
+def origins(matrix: NDArray[Any]) -> Ints:
+    """Return the flat place where each row of a matrix starts, as a column."""
+    return np.arange(0, matrix.size, matrix.shape[1])[:, None]
+
+
+def shifted(matrix: NDArray[Any], step: int) -> NDArray[Any]:
+    """Move each entry one flat place on (1) or back (−1), with a zero in the place left empty."""
+    moved = np.empty(matrix.shape, matrix.dtype)
+    flat, source = moved.reshape(-1), matrix.reshape(-1)
+    if step > 0:
+        flat[0], flat[1:] = 0, source[:-1]
+    else:
+        flat[-1], flat[:-1] = 0, source[1:]
+    return moved
 
 
 def pad(values: NDArray[Any], lengths: Ints, width: int) -> NDArray[Any]:

@@ -6,20 +6,27 @@ from scipy.special import gammaincc
 
 from ncor_sklearn._input import read_target
 from ncor_sklearn._nulls._tails import Form
-from ncor_sklearn._order import _dense, rank_target, sort_dense
+from ncor_sklearn._order import _blocks, _dense, _layout, _moments, rank_target, sort_dense
 
 
-def test_group_summaries_equal_their_definitions(rng):
-    x, y = rng.geometric(0.1, 400), rng.lognormal(size=400)
-    target = rank_target(read_target(y, 400))
+@pytest.mark.parametrize("side_by_side", [False, True])
+@pytest.mark.parametrize("decimals", [0, 9])
+def test_group_summaries_equal_their_definitions(rng, monkeypatch, side_by_side, decimals):
+    monkeypatch.setattr(_moments, "_MIN_SHORT", 1 if side_by_side else np.inf)
+    x, y = np.arange(45).repeat(np.arange(45)), rng.lognormal(size=990).round(decimals)
+    x = rng.permutation(45)[x]
+    target = rank_target(read_target(y, 990))
     ((_, block),) = sort_dense(x[:, None], target, False, True)
     groups = [g for value in np.unique(x) if len(g := target.y[target.ranks][x == value]) > 1]
     distances = [np.abs(group[:, None] - group).sum(axis=1) for group in groups]
-    assert_same(block.moments.mean, [group.mean() for group in groups])
-    assert_same(block.moments.squares, [group.var() * len(group) for group in groups])
-    assert_same(block.moments.gini, [d.mean() / (len(d) - 1) for d in distances])
-    assert_same(block.moments.distance_squares, [d @ d for d in distances])
-    assert_same(block.score_sums.fourth, [np.sum(target.scores(group) ** 4) for group in groups])
+    definitions = [
+        [group.mean(), group.var() * len(group), group.min(), group.max()]
+        + [distance.mean() / (len(group) - 1), distance @ distance]
+        + [np.sum(target.scores(group) ** power) for power in (1, 2, 4)]
+        for group, distance in zip(groups, distances, strict=True)
+    ]
+    found = np.vstack([*block.moments, *block.score_sums]).T
+    assert_same(found, [*definitions, [0] * 9], 1e-10)
 
 
 @pytest.mark.parametrize("skew", [0.01, 0.3, 1.5, 2.83, 6])
@@ -43,6 +50,9 @@ def test_a_column_does_not_depend_on_its_block(rng, monkeypatch, method, classes
     assert_same(results(X[:, picks], y, method), alone[:, picks])
     monkeypatch.setattr(_dense, "BLOCK_CELLS", 2000)
     monkeypatch.setattr(_dense, "PIECE_CELLS", 600)
+    monkeypatch.setattr(_blocks, "PIECE_CELLS", 600)
+    monkeypatch.setattr(_layout, "_BLOCK_COST", 100)
+    monkeypatch.setattr(_moments, "_MIN_SHORT", 20)
     assert_same(results(X[:, picks], y, method), alone[:, picks])
 
 

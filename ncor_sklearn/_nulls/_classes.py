@@ -10,7 +10,8 @@ import numpy as np
 
 from .._arrays import Floats, Ints, ratio
 from .._order import Cells, SortedBlock, Ties
-from ._groups import Groups
+from .._statistics import untied_matches
+from ._groups import Groups, with_pool
 from ._mean import single_share
 from ._scales import CellScores, ScoreLaw, over_all_widths
 from ._tails import Form, combine_independent
@@ -61,17 +62,16 @@ def class_log_pvalues(block: SortedBlock, cells: Cells | None) -> Floats:
     weights = 1 / np.maximum(totals, _MIN_CLASS_ROWS)
     kernel = _Kernel(shares, weights / np.sqrt(_Kernel(shares, weights).moment(2)))
     labels = block.singles.astype(np.intp)
-    present = block.present
     single_counts = np.tile(totals, (len(labels), 1))
     if ties is not None:
         keys = labels + np.arange(len(labels))[:, None] * len(totals)
-        single_counts = np.bincount(keys[present], minlength=single_counts.size).reshape(
+        single_counts = np.bincount(keys[block.present], minlength=single_counts.size).reshape(
             single_counts.shape
         )
 
     plain = _Kernel(shares, np.ones(len(shares)))
     n_pairs = np.maximum(block.n_singles - 1, 0)
-    matches = np.count_nonzero((labels[:, 1:] == labels[:, :-1]) & present[:, 1:], axis=1)
+    matches = untied_matches(block)
     ends = shares[labels[:, 0]] + shares[labels[np.arange(len(labels)), n_pairs]]
     excess = matches - (2 * single_counts @ shares - ends) + n_pairs * plain.offset
     excess += n_pairs * (1 - plain.offset) / (n_rows - 1)
@@ -82,7 +82,7 @@ def class_log_pvalues(block: SortedBlock, cells: Cells | None) -> Floats:
         log_pvalues = combine_independent(log_pvalues, groups, single_share(block))
     if cells is None:
         return log_pvalues
-    return over_all_widths(_cell_scores(cells, kernel, labels), kernel.law(), log_pvalues)
+    return over_all_widths(_cell_scores(block, cells, kernel, labels), kernel.law(), log_pvalues)
 
 
 def _test_groups(block: SortedBlock, ties: Ties, kernel: _Kernel, single_counts: Ints) -> Floats:
@@ -90,9 +90,9 @@ def _test_groups(block: SortedBlock, ties: Ties, kernel: _Kernel, single_counts:
 
     def weighted(of_class: Floats, power: int = 1) -> Floats:
         tied = counts.total(of_class[counts.label] * counts.rows**power)
-        return np.append(tied, single_counts.astype(np.float64) ** power @ of_class)
+        return with_pool(tied, single_counts.astype(np.float64) ** power @ of_class)
 
-    size = block.sizes_with_pools
+    size = with_pool(ties.size, block.n_singles)
     squared = ratio(weighted(kernel.weights, 2), size) - 2 * weighted(kernel.pull)
     squared += size * kernel.offset
     own = ratio(weighted(kernel.norms) - squared, size - 1)
@@ -102,17 +102,20 @@ def _test_groups(block: SortedBlock, ties: Ties, kernel: _Kernel, single_counts:
     return form._replace(third=form.third * law.cubic_trace).log_pvalue()
 
 
-def _cell_scores(cells: Cells, kernel: _Kernel, labels: Ints) -> CellScores:
-    block, n_classes = cells.block, len(kernel.shares)
-    size = cells.shape[0] * cells.shape[1] * n_classes
-    keys = np.arange(0, size, n_classes).repeat(cells.n_singles().astype(np.intp).ravel())
+def _cell_scores(block: SortedBlock, cells: Cells, kernel: _Kernel, labels: Ints) -> CellScores:
+    n_classes, n_singles = len(kernel.shares), cells.n_singles().astype(np.intp)
+    size = n_singles.size * n_classes
+    firsts = np.arange(0, size, n_classes)
+    keys = firsts.repeat(n_singles.ravel())
     keys += labels.reshape(-1) if block.ties is None else labels[block.present]
     table = np.bincount(keys, minlength=size).astype(np.float64)
-    if cells.of_group is not None:
+    if block.ties is not None:
         counts = block.class_counts
-        keys = counts.of_group(cells.of_group * n_classes) + counts.label
+        keys = (
+            firsts.repeat(cells.of_groups(counts.n_labels).astype(np.intp).ravel()) + counts.label
+        )
         table += np.bincount(keys, counts.rows, size)
-    table = table.reshape(*cells.shape, n_classes)
+    table = table.reshape(*n_singles.shape, n_classes)
     rows = table.sum(axis=2)
     total = (table - rows[..., None] * kernel.shares) * np.sqrt(kernel.weights)
     return CellScores(np.moveaxis(total, 2, 0), rows, table @ kernel.norms, rows)

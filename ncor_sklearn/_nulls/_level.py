@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import Bools, Floats, Ints, filled, neighbour_differences, pad, ratio, row_sums, runs
-from .._order import SortedBlock
+from .._order import PIECE_CELLS, SortedBlock, spans
 from ._trend import Curve
 
 
@@ -45,34 +45,32 @@ NO_SPREAD = 1e-12  # on the scale of y: less than this is rounding error
 
 
 class Levelled(NamedTuple):
-    """Arrays shaped like ``block.singles``. The masks mark rows to set aside, if there are any."""
+    """The masks, shaped like ``block.singles``, mark rows to set aside, if there are any."""
 
-    y: Floats
-    differences: Floats
-    unit: Floats | float = 1.0  # of both, which gives the noise of every column one scale
+    unit: Floats | float = (
+        1.0  # of the levelled rows, which gives the noise of every column one scale
+    )
     steep_adjacent: Bools | None = None  # for differences between adjacent rows
     steep_wide: Bools | None = None  # for neighbourhoods
 
 
 def levelled(block: SortedBlock, ncor: Floats, wide: bool) -> Levelled:
-    """Return the untied rows of a block, free of the mean's changes as far as can be.
-
-    This is the last use of ``block.singles`` and their differences, which it overwrites.
-    """
+    """Free ``block.singles`` of the mean's changes, in place, as far as can be."""
     by_chance = np.sqrt(block.n_values) * (_MIN_STANDARD_ERRORS / block.target.n_rows)
     moves_mean = (ncor > np.maximum(_MIN_NCOR, by_chance)) & (block.n_singles > 6)
     if not moves_mean.any():
-        return Levelled(block.singles, block.single_differences)
+        return Levelled()
     unit, masks = np.ones(len(ncor)), np.zeros((1 + wide, *block.singles.shape), dtype=bool)
     if block.ties is not None:
         # In a rounded column the few untied rows are its far tail, and the groups can do without.
         rounded = (block.ties.count >= 8) & (block.n_singles < block.target.n_rows / 5)
         masks[:, moves_mean & rounded] = True
         moves_mean &= ~rounded
-    moving = np.flatnonzero(moves_mean)
-    if len(moving):
+    all_moving = moves_mean.nonzero()[0]
+    for span in spans(len(all_moving), PIECE_CELLS // block.x.shape[1]):
+        moving = all_moving[span]
         unit[moving], masks[:, moving] = _level(block, moving, (_ADJACENT, _WIDE)[: 1 + wide])
-    return Levelled(block.singles, block.single_differences, unit, *masks)
+    return Levelled(unit, *masks)
 
 
 def _level(
@@ -91,11 +89,11 @@ def _level(
 
     own_noise = noise = _typical(differences, count - 1)
     if block.ties is not None:
-        in_groups = block.ties.total(block.ties.size * block.moments.gini)[moving]
+        in_groups = np.vecdot(block.ties.size[moving], block.moments.gini[moving])
         noise = (noise * count + in_groups) / block.target.n_rows
     # Where y hardly moves at all, neither does its mean.
     restless = has_next & ~_is_still(differences, has_next, noise)
-    block.single_differences[moving], block.singles[moving] = differences, y
+    block.singles[moving] = y
     del differences, y
     slope = curve.typical_slope(noise)
     del curve
@@ -118,15 +116,15 @@ def _level(
     scale = ratio(1.0, unit)[:, None]
     y *= scale
     block.singles[moving] = y
-    block.single_differences[moving] *= scale
     for mask in masks[1:]:
         mask |= _widened(masks[0], 1, 1)
+    masks[0] = _widened(masks[0], 1, 0)
     return unit, masks
 
 
 def _distinct_values(block: SortedBlock, moving: Ints) -> tuple[Curve, Bools | None]:
     """Return the mean y at each distinct x and, if there are ties, which of those are untied."""
-    x = np.ascontiguousarray(block.x[moving], dtype=np.float64)
+    x = np.ascontiguousarray(block.x[block.columns[moving]], dtype=np.float64)
     x.sort()
     missing = np.isnan(x[:, -1])
     n_values, ties = block.n_values[moving], block.ties

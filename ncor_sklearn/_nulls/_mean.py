@@ -4,11 +4,13 @@ Each form is judged twice, and the larger p-value stands: against rows that are 
 allows for skew, and against the variance that its own terms show, which allows for unequal spread.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .._arrays import Floats, ratio, row_dots, row_sums
-from .._order import Cells, SortedBlock, Ties
-from ._groups import Groups
+from .._order import Cells, Piece, SortedBlock, Ties
+from ._groups import Groups, with_pool
 from ._scales import CellScores, ScoreLaw, over_all_widths
 from ._tails import Form, combine_independent, weakest
 
@@ -19,30 +21,49 @@ _JUMP, _COINS = 1.8, 9.0
 _NO_VARIANCE = 1e-24  # what centring leaves of equal scores
 
 
+class _Untied(NamedTuple):
+    """Sums over each column's untied rows: of neighbours' products, and of powers of the scores."""
+
+    products: Floats
+    squared_products: Floats
+    in_cells: Floats | None  # (k, 2, n_cells): the first two powers
+    # Only beside tie groups, whose test has already compared the untied rows with the rest:
+    pooled: Floats | None  # (k, 3): the first, second and fourth power
+    centred: Floats | None  # (k, 2): the second and third, about the untied rows' own mean
+
+
 def mean_log_pvalues(block: SortedBlock, cells: Cells | None) -> Floats:
     """Test each column of a block: adjacent rows, and with ``cells`` every width."""
-    law, ties = block.target.law, block.ties
-    scores = block.target.scores(block.singles)
-    squares = np.square(scores)
-    cell_scores = None if cells is None else _cell_scores(block, cells, scores, squares)
-    if ties is None:
-        log_pvalues = _test_neighbours(block, scores, squares, 1.0, law.skew)
-    else:
-        log_pvalues = _test_groups(block, ties, scores, squares)
-        share = single_share(block)
-        if share.any():
-            # The groups' test has already compared the untied rows, as a whole, with the rest.
-            count = np.maximum(block.n_singles, 1)
-            scores = scores - (row_sums(scores) / count)[:, None]
-            np.copyto(scores, 0, where=~block.present)
-            np.square(scores, out=squares)
-            variance, third = row_sums(squares) / count, row_dots(squares, scores) / count
-            neighbours = _test_neighbours(block, scores, squares, variance, third)
-            log_pvalues = combine_independent(neighbours, log_pvalues, share)
-    if cell_scores is None:
+    law = block.target.law
+    untied = block.in_pieces(_sum_scores, block, cells)
+    log_pvalues = _test_neighbours(block, untied)
+    if block.ties is not None:
+        groups = _test_groups(block, block.ties, untied)
+        log_pvalues = combine_independent(log_pvalues, groups, single_share(block))
+    if cells is None:
         return log_pvalues
     null = ScoreLaw(law.skew**2, unequal_spread=not law.two_valued, jump=_jump(block))
-    return over_all_widths(cell_scores, null, log_pvalues)
+    return over_all_widths(_cell_scores(block, cells, untied), null, log_pvalues)
+
+
+def _sum_scores(piece: Piece, block: SortedBlock, cells: Cells | None) -> _Untied:
+    scores = block.target.scores(piece.y)
+    squares = np.square(scores)
+    in_cells = pooled = centred = None
+    if cells is not None:
+        stretches = cells.singles_in(piece)
+        in_cells = np.array([stretches.sums(scores), stretches.sums(squares)]).swapaxes(0, 1)
+    if piece.padded:
+        pooled = np.array([row_sums(scores), row_sums(squares), row_dots(squares, squares)]).T
+        mean = pooled[:, :1] / np.maximum(piece.n_singles, 1)[:, None]
+        scores = np.subtract(scores, mean, out=squares)
+        piece.clear_ends(scores)
+        squares = np.square(scores)
+        centred = np.array([row_sums(squares), row_dots(squares, scores)]).T
+    products, squared_products = (
+        row_dots(values[:, 1:], values[:, :-1]) for values in (scores, squares)
+    )
+    return _Untied(products, squared_products, in_cells, pooled, centred)
 
 
 def single_share(block: SortedBlock) -> Floats:
@@ -56,61 +77,58 @@ def _jump(block: SortedBlock) -> float:
     return _JUMP * max(block.target.law.kurtosis - 3, 0) / block.target.n_rows
 
 
-def _test_neighbours(
-    block: SortedBlock,
-    scores: Floats,
-    squares: Floats,
-    variance: Floats | float,
-    third: Floats | float,
-) -> Floats:
+def _test_neighbours(block: SortedBlock, untied: _Untied) -> Floats:
     """Test the sum of products of neighbours, among the untied rows."""
     count = np.maximum(block.n_singles, 1.0)
-    excess = row_dots(scores[:, 1:], scores[:, :-1]) + variance
+    law = block.target.law
+    variance, third = (1.0, law.skew) if untied.centred is None else untied.centred.T / count
+    excess = untied.products + variance
     pairs = (count - 1) * (variance > _NO_VARIANCE)
     alike = Form(excess, pairs * variance**2, 0.0, count * third**2)
-    if block.target.law.two_valued:
+    if law.two_valued:
         return alike.log_pvalue()
     # As in a t test, the products' scatter is taken about their own mean.
     of_mean = excess * excess / count
-    scatter = np.maximum(row_dots(squares[:, 1:], squares[:, :-1]) - of_mean, 1e-6 * of_mean)
+    scatter = np.maximum(untied.squared_products - of_mean, 1e-6 * of_mean)
     return weakest(alike, Form(excess - _jump(block) * np.sqrt(scatter), scatter))
 
 
-def _test_groups(block: SortedBlock, ties: Ties, scores: Floats, squares: Floats) -> Floats:
-    law, sums = block.target.law, block.score_sums
-    size = block.sizes_with_pools
-    first = np.append(sums.first, row_sums(scores))
-    second = np.append(sums.second, row_sums(squares))
-    fourth = np.append(sums.fourth, row_dots(squares, squares))
-    z = ratio(first, np.sqrt(size))
-    share = size / block.target.n_rows
-    own = ratio(second - z**2, size - 1)
-    groups = Groups(ties, size, share, z**2, own)
+def _test_groups(block: SortedBlock, ties: Ties, untied: _Untied) -> Floats:
+    assert untied.pooled is not None
+    law, size = block.target.law, with_pool(ties.size, block.n_singles)
+    first, second, fourth = map(with_pool, block.score_sums, untied.pooled.T)
+    per_row = 1 / np.maximum(size, 1)
+    per_other = np.minimum(size - 1, 1) / np.maximum(size - 1, 1)
+    z = first * np.sqrt(per_row)
+    squared = z * z
+    groups = Groups(ties, size, size / block.target.n_rows, squared, (second - squared) * per_other)
     alike = groups.form(law.skew**2, law.step)
-    level = ratio(second, size)
-    level_squared = ratio(second**2 - fourth, size * (size - 1))
-    unbiased, generous = groups.variance(level, level_squared), groups.variance(level, level**2)
-    skew = ratio(groups.third(level), np.maximum(generous, 0) ** 1.5)
+    links = None if block.categorical else groups.links(z)
+    excess, alike = alike.excess, links.added_to(alike, law.skew**2) if links else alike
+    if law.two_valued:
+        return alike.log_pvalue()
+
+    level = second * per_row
+    unbiased_squared = (second * second - fourth) * per_row * per_other
+    unbiased, third = groups.cumulants(level, unbiased_squared)
+    inside = groups.inside * level * level
+    generous = unbiased + 2 * (row_sums(inside) - np.vecdot(groups.inside, unbiased_squared))
+    skew = ratio(third, np.maximum(generous, 0) ** 1.5)
     # If one small group dominates, its rows say little about their own variance.
     variance = np.maximum(unbiased + (generous - unbiased) * np.minimum(skew**2 / 4, 1), 0)
     # A group of four loud rows, clipped to one size, agrees in sign one time in eight.
-    dominance = np.square(groups.weight * np.square((1 - share) * level))
-    coins = 4 * groups.total(dominance * np.exp2(-np.minimum(size, 60)))
+    coins = 4 * np.vecdot(np.square(inside, out=inside), np.exp2(np.maximum(-size, -60)))
     jump = (_jump(block) + _COINS * ratio(coins, generous**2)) * np.sqrt(variance)
-    unequal = Form(alike.excess - jump, variance, skew * variance**1.5)
-    if not block.categorical:
-        alike = groups.add_links(alike, z, law.skew**2)
-        unequal = groups.add_links(unequal, z, 0.0, level)
-    if law.two_valued:
-        return alike.log_pvalue()
-    return weakest(alike, unequal)
+    unequal = Form(excess - jump, variance, skew * variance**1.5)
+    return weakest(alike, links.added_to(unequal, 0.0, level) if links else unequal)
 
 
-def _cell_scores(block: SortedBlock, cells: Cells, scores: Floats, squares: Floats) -> CellScores:
-    total, second = cells.of_singles(scores), cells.of_singles(squares)
+def _cell_scores(block: SortedBlock, cells: Cells, untied: _Untied) -> CellScores:
+    assert untied.in_cells is not None
+    total, second = untied.in_cells.swapaxes(0, 1)
     rows = cells.n_singles()
     if block.ties is not None:
-        total += cells.of_groups(block.score_sums.first)
-        second += cells.of_groups(block.score_sums.second)
+        total = total + cells.of_groups(block.score_sums.first)
+        second = second + cells.of_groups(block.score_sums.second)
         rows += cells.of_groups(block.ties.size)
     return CellScores(total, rows, second, rows)

@@ -25,7 +25,7 @@ def spread_log_pvalues(block: SortedBlock, cells: Cells | None, ncor: Floats) ->
     singles = groups = None
     log_pvalues = np.zeros(len(ncor))
     if not block.categorical and block.n_singles.max() >= MIN_SINGLES:
-        singles = SingleSpreads.of(block, ncor, wide=cells is not None)
+        singles = SingleSpreads.of(block, ncor, cells)
         log_pvalues = singles.log_pvalues
     if block.ties is not None:
         groups = GroupSpreads.of(block, block.ties, singles)

@@ -4,12 +4,13 @@ A group's Gini mean difference has the same expectation at every group size, for
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Bools, Floats, ratio
+from .._arrays import Bools, Floats, Ints, clamp, ratio, row_sums
 from .._order import Cells, Moments, SortedBlock, Ties
-from ._groups import Groups
+from ._groups import Groups, with_pool
 from ._level import NO_SPREAD
 from ._scales import CellScores
 from ._spread_singles import MIN_OVERLAP, SingleSpreads
@@ -26,10 +27,10 @@ _MIN_KURTOSIS = 3.0  # the normal law's
 class GroupSpreads:
     """The test that the groups' spreads differ, and each group's score."""
 
-    deviation: Floats  # relative to the column's mean difference
-    precision: Floats
-    level: Floats  # the variance that the group's own rows show, over the null's
-    rows: Floats  # independent ones: a difference takes two
+    groups: Groups
+    mean: Floats  # the column's mean difference
+    deviation: Floats
+    precision: Floats  # 0 for the pool
     squared_skew: Floats
     pool_contrast: Floats  # the untied rows against the groups, in standard errors
     log_pvalues: Floats
@@ -37,93 +38,127 @@ class GroupSpreads:
 
     @classmethod
     def of(cls, block: SortedBlock, ties: Ties, singles: SingleSpreads | None) -> "GroupSpreads":
-        moments, size, total = block.moments, ties.size, ties.total_with_pools
-        column, tied = np.append(ties.column, np.arange(ties.n_columns)), slice(len(size))
-        pool = pool_mean = pool_variance = pool_error = np.zeros(ties.n_columns)
+        moments, size = block.moments, ties.size
+        pool = pool_mean = pool_variance = pool_error = np.zeros(len(size))
         if singles is not None:
-            pool = singles.count * (singles.count >= _MIN_POOL)
-            pool_mean, pool_variance = singles.raw_mean, singles.raw_variance
-            pool_error = singles.raw_error
-        weight, gini = np.append(size, pool), np.append(moments.gini, pool_mean)
-        pair_squares = np.append(2 * moments.squares / (size - 1), pool_variance + pool_mean**2)
-        n_used = total(weight)
-        mean = ratio(total(weight * gini), n_used)
-        single = ratio(total(weight * pair_squares), n_used) - mean**2
+            pool = singles.sums.n_usable * (singles.sums.n_usable >= _MIN_POOL)
+            pool_mean, pool_variance, pool_error = singles.unbounded()
+        sizes = _Sizes.of(ties)
+        weight, gini = with_pool(size, pool), with_pool(moments.gini, pool_mean)
+        n_used = sizes.n_rows + pool
+        mean = ratio(np.vecdot(weight, gini), n_used)
+        pair_squares = 2 * np.vecdot(sizes.over_others, moments.squares)
+        single = ratio(pair_squares + pool * (pool_variance + pool_mean**2), n_used) - mean**2
         varies = (mean > NO_SPREAD) & (single > NO_SPREAD * mean**2)
-        shared = _shared_covariance(moments, ties, mean, single, pool)
-        shared, rest = shared[column], np.maximum(single - 2 * shared, 0)[column]
+        shared = _shared_covariance(moments, sizes, mean, single, pool)
+        shared = np.where(varies, shared, 1.0)[:, None]
+        rest = np.maximum(single[:, None] - 2 * shared, 0)
 
-        degree = np.append(size - 1, np.full(ties.n_columns, 2.0))
-        precision = ratio(weight * varies[column], 4 * shared + 2 * rest / degree)
-        share = ratio(precision, total(precision)[column])
+        precision = with_pool(sizes.per_other, 0.5)
+        precision *= 2 * rest
+        precision += 4 * shared
+        np.divide(weight, precision, out=precision)
+        precision[~varies] = 0
+        pool_precision, mass = precision[:, -1].copy(), row_sums(precision)
+        share = precision * ratio(1.0, mass)[:, None]
         root = np.sqrt(precision)
-        own = precision * np.append(block.gini_variance, pool_error)
-        rows = np.where(weight > 3, weight / 2, weight > 0)
-        groups = Groups(ties, rows, share, ((gini - total(share * gini)[column]) * root) ** 2, own)
+        own = precision * block.gini_variance
+        own[:, -1] = pool_precision * pool_error
+        rows = np.minimum(weight, 1) + (weight / 2 - 1) * (weight > 3)
+        squared = np.square(gini - np.vecdot(share, gini)[:, None]) * precision
+        groups = Groups(ties, rows, share, squared, own)
 
-        pools = slice(len(size), None)
-        squared_skew = _squared_skew(moments, ties)
-        quartic = _quartic(np.maximum(weight, 4), shared * precision, rest * precision)
+        squared_skew = _squared_skew(moments, sizes)
         # The groups say nothing of heavy tails that have all fallen among the untied rows.
-        quartic = np.append((groups.weight * quartic / 2)[tied], np.maximum(own[pools], 1))
-        level = np.append(np.ones(len(size)), np.sqrt(quartic[pools]))
+        pool_squared = np.maximum(own[:, -1], 1)
+        quartic = _quartic(np.maximum(weight, 4), shared * precision, rest * precision)
+        quartic *= groups.weight
+        quartic[:, -1] = pool_squared
+        level = np.ones(size.shape)
+        level[:, -1] = np.sqrt(pool_squared)
         form = groups.form(squared_skew, level=level, level_squared=quartic)
-        inflated = (1 - _INFLATION * ratio(form.excess, n_used)).clip(0.25, 1)
+        inflated = clamp(1 - _INFLATION * ratio(form.excess, n_used), 0.25, 1)
         form = form._replace(excess=form.excess / inflated)
-        tied_mass = ties.total(precision[tied])
-        tied_mean = ratio(ties.total((precision * gini)[tied]), tied_mass)
-        deviation = moments.gini - tied_mean[ties.column]
-        if not block.categorical:
-            form = groups.add_links(form, (gini - tied_mean[column]) * root, squared_skew)
+        precision[:, -1] = 0
+        tied_mass = row_sums(precision)
+        tied_mean = ratio(np.vecdot(precision, gini), tied_mass)
+        deviation = np.subtract(gini, tied_mean[:, None], out=gini)
+        if not block.categorical and (links := groups.links(deviation * root)):
+            form = links.added_to(form, squared_skew)
         testable = varies & (form.variance > 1e-9)
         log_pvalues = form._replace(variance=form.variance * testable).log_pvalue()
 
-        noise = ratio(np.maximum(own[pools], 1), precision[pools]) + ratio(1.0, tied_mass)
+        noise = ratio(pool_squared, pool_precision) + ratio(1.0, tied_mass)
         contrast = ratio((pool_mean - tied_mean) * (pool > 0), np.sqrt(noise))
-        level = (groups.weight * own)[tied] + deviation**2 * (precision / rows.clip(1))[tied]
-        centre = mean[ties.column]
-        relative = ratio(deviation, centre), precision[tied] * centre**2
-        return cls(*relative, level, rows[tied], squared_skew, contrast, log_pvalues, testable)
+        return cls(
+            groups, mean, deviation, precision, squared_skew, contrast, log_pvalues, testable
+        )
 
     def cell_scores(self, cells: Cells) -> tuple[CellScores, Floats]:
         """Return the sums of the groups' scores over cells, and the scores' squared skew."""
-        weighted = (self.precision * self.deviation, self.precision, self.precision * self.level)
-        rows = self.rows * (self.precision > 0)
-        return CellScores(*map(cells.of_groups, (*weighted, rows))), self.squared_skew
+        groups, precision, mean = self.groups, self.precision, self.mean[:, None]
+        weighted = precision * self.deviation
+        # The variance that the group's own rows show, over the null's.
+        level = groups.weight * groups.scatter
+        level += weighted * self.deviation / np.maximum(groups.size, 1)
+        rows = cells.of_groups(with_pool(groups.size, 0.0))
+        total, mass, squares = map(cells.of_groups, (weighted, precision, precision * level))
+        # Relative to the mean, so that they add to the untied rows' scores.
+        scores = CellScores(total * mean, mass * mean**2, squares * mean**2, rows * (mass > 0))
+        return scores, self.squared_skew
+
+
+class _Sizes(NamedTuple):
+    """Functions of each group's size n. All are finite for an empty group."""
+
+    beyond_two: Floats  # n − 2
+    per_other: Floats  # 1 / (n − 1)
+    over_others: Floats  # n / (n − 1)
+    n_rows: Floats  # of each column, as is the last
+    n_groups: Ints
+
+    @classmethod
+    def of(cls, ties: Ties) -> "_Sizes":
+        per_other = 1 / np.maximum(ties.size - 1, 1)
+        return cls(ties.size - 2, per_other, per_other + 1, row_sums(ties.size), ties.count)
 
 
 def _shared_covariance(
-    moments: Moments, ties: Ties, mean: Floats, variance: Floats, pool: Floats
+    moments: Moments, sizes: _Sizes, mean: Floats, variance: Floats, pool: Floats
 ) -> Floats:
     """Estimate the covariance of two differences that share a row."""
-    size, centre = ties.size, mean[ties.column]
-    products = (moments.distance_squares / size - 2 * moments.squares) / (size - 1)
-    centred = products * (size > 2) - (size - 2) * centre * (2 * moments.gini - centre)
+    products = moments.distance_squares / np.maximum(sizes.beyond_two + 2, 1) - 2 * moments.squares
+    products = np.vecdot(products, sizes.per_other * np.minimum(sizes.beyond_two, 1))
+    n_triples = sizes.n_rows - 2 * sizes.n_groups
+    centred = products - mean * (2 * np.vecdot(sizes.beyond_two, moments.gini) - n_triples * mean)
     # A few triples say little, so they are mixed with the largest covariance there can be.
     prior = _PRIOR + pool / 4
-    shared = (ties.total(centred) + prior * variance / 2) / (ties.total(size - 2) + prior)
-    return np.maximum(shared, MIN_OVERLAP * variance)
+    return np.maximum(
+        (centred + prior * variance / 2) / (n_triples + prior), MIN_OVERLAP * variance
+    )
 
 
 def _quartic(size: Floats, shared: Floats, rest: Floats) -> Floats:
-    """Return the null variance of the mean product of two disjoint differences in a group."""
-    mixed = (64 * shared * rest + 16 * rest * rest / (size - 3)) / (size - 2)
-    return (32 * shared * shared + mixed) / (size * (size - 1))
+    """Return half the null variance of the mean product of two disjoint differences in a group."""
+    mixed = rest * (2 * shared + rest / (2 * size - 6)) / (size - 2)
+    return (shared * shared + mixed) * (16 / (size * (size - 1)))
 
 
-def _squared_skew(moments: Moments, ties: Ties) -> Floats:
+def _squared_skew(moments: Moments, sizes: _Sizes) -> Floats:
     """Return that of a group's score, per independent row. It is about half of y's kurtosis."""
-    size = ties.size
     # Heavy tails show in each group's two extreme rows. The rest add about 2.
-    above, below = (moments.high - moments.mean) ** 2, (moments.mean - moments.low) ** 2
-    variance = ratio(ties.total(moments.squares), ties.total(size - 1))
+    above, below = np.square(moments.high - moments.mean), np.square(moments.mean - moments.low)
+    variance = ratio(row_sums(moments.squares), sizes.n_rows - sizes.n_groups)
     # Scatter far beyond that is a second outlier on the same side.
-    hidden = moments.squares - above - below - 4 * (size - 2) * variance.repeat(ties.count)
-    hidden = np.maximum(hidden, 0)
-    fourths = above * above + below * below + hidden * np.minimum(hidden, np.maximum(above, below))
-    fourths = ties.total(fourths * (size / (size - 1)) ** 2)
+    hidden = moments.squares - above - below - sizes.beyond_two * (4 * variance[:, None])
+    np.maximum(hidden, 0, out=hidden)
+    hidden *= np.minimum(hidden, np.maximum(above, below))
+    hidden += np.square(above, out=above)
+    hidden += np.square(below, out=below)
+    fourths = np.vecdot(hidden, np.square(sizes.over_others))
+    squared = variance * variance
     kurtosis = ratio(
-        fourths + 2 * ties.total(size - 2) * variance**2, ties.total(size) * variance**2
+        fourths + 2 * (sizes.n_rows - 2 * sizes.n_groups) * squared, sizes.n_rows * squared
     )
     # Outliers differ in size, and the largest two make a bigger jump than their moments show.
     return (np.maximum(kurtosis, _MIN_KURTOSIS) + np.maximum(kurtosis - 50, 0)) / 2

@@ -10,13 +10,12 @@ from .._arrays import (
     Floats,
     Ints,
     clamp,
-    filled,
     neighbour_differences,
     ratio,
     row_dots,
     row_sums,
 )
-from .._order import Cells, SortedBlock
+from .._order import Cells, Piece, SortedBlock
 from ._level import NO_SPREAD, Levelled, levelled
 from ._mean import MIN_SINGLES
 from ._scales import CellScores
@@ -31,100 +30,125 @@ _HALF_SKEW_PAIRS = 30  # a correlation is bounded, so over this many pairs it ha
 _SMOOTH_SKEW = 1.5  # squared: normal noise gives about this, and what is beyond comes in lumps
 
 
+class _Sums(NamedTuple):
+    """Over each column's usable differences."""
+
+    n_usable: Floats
+    n_pairs: Floats
+    centre: Floats  # their mean, once bounded; the next four are about it
+    squares: Floats
+    cubes: Floats
+    adjacent_products: Floats
+    products: Floats
+    raw: Floats | None  # (k, 3), without bounds: their sum, squares and adjacent products
+    in_cells: Floats | None  # (k, 3, n_cells): the wide scores' sum and squares, and rows lost
+
+
 @dataclass(frozen=True)
 class SingleSpreads:
     """Of each column: the paper's test with its null put right, and what the other tests need."""
 
-    block: SortedBlock
-    level: Levelled
-    scores: Floats  # the bounded differences, centred
-    count: Floats  # usable differences
-    centre: Floats
+    sums: _Sums
+    unit: Floats | float
     variance: Floats
     squared_skew: Floats
-    raw_mean: Floats  # of the differences without bounds, on the scale of y
-    raw_variance: Floats
-    raw_error: Floats  # the variance of that mean
     log_pvalues: Floats
     testable: Bools
 
     @classmethod
-    def of(cls, block: SortedBlock, ncor: Floats, wide: bool) -> "SingleSpreads":
-        level = levelled(block, ncor, wide)
-        scores, steep = level.differences, level.steep_adjacent
-        count: Floats = block.n_singles.astype(np.float64) - 1
-        n_pairs = count - 2
-        if steep is not None:
-            steep[:, :-1] |= steep[:, 1:].copy()
-        unusable = _Unusable.of(block, steep, 0, 1)
-        if unusable.steep is not None:
-            lost_differences, lost_pairs = unusable.losses()
-            count -= lost_differences
-            n_pairs -= lost_pairs
-        inverse = ratio(1.0, count)
-        unusable.clear(scores)
-        raw = np.zeros((3, len(count)))
-        if block.ties is not None:
-            mean = row_sums(scores) * inverse
-            variance = row_dots(scores, scores) * inverse - mean**2
-            covariance = row_dots(scores[:, 1:], scores[:, :-1]) * inverse - mean**2
-            error = (variance + 2 * np.maximum(covariance, MIN_OVERLAP * variance)) * inverse
-            raw[:] = mean * level.unit, variance * level.unit**2, error * level.unit**2
-        scores.clip(0, _bound(block), out=scores)
-        centre = row_sums(scores) * inverse
-        scores -= centre[:, None]
-        unusable.clear(scores)
-
-        variance = row_dots(scores, scores) * inverse
-        testable = (n_pairs >= 4) & (variance > NO_SPREAD * centre**2) & (centre > NO_SPREAD)
+    def of(cls, block: SortedBlock, ncor: Floats, cells: Cells | None) -> "SingleSpreads":
+        """This is the last use of ``block.singles``, which it overwrites."""
+        level = levelled(block, ncor, wide=cells is not None)
+        sums = block.in_pieces(_sum_differences, level, _bound(block), cells)
+        inverse, centre = ratio(1.0, sums.n_usable), sums.centre
+        variance = sums.squares * inverse
+        testable = (sums.n_pairs >= 4) & (variance > NO_SPREAD * centre**2) & (centre > NO_SPREAD)
         scale = ratio(testable, variance)
-        squared_skew = (row_dots(np.square(scores), scores) * inverse) ** 2 * scale**3
+        squared_skew = np.square(sums.cubes * inverse * scale) * scale
         form = _products_form(
-            scores, scale, squared_skew, inverse, n_pairs * testable, block.target.law.skew
+            sums, scale, squared_skew, inverse, sums.n_pairs * testable, block.target.law.skew
         )
-        moments = centre, variance, squared_skew, raw[0], raw[1], raw[2]
-        return cls(block, level, scores, count, *moments, form.log_pvalue(), testable)
+        return cls(sums, level.unit, variance, squared_skew, form.log_pvalue(), testable)
+
+    def unbounded(self) -> tuple[Floats, Floats, Floats]:
+        """Return the differences' mean and variance, and that mean's variance, on y's scale."""
+        assert self.sums.raw is not None
+        inverse = ratio(1.0, self.sums.n_usable)
+        mean, squares, products = self.sums.raw.T * inverse
+        variance, covariance = squares - mean**2, products - mean**2
+        error = (variance + 2 * np.maximum(covariance, MIN_OVERLAP * variance)) * inverse
+        return mean * self.unit, variance * self.unit**2, error * self.unit**2
 
     def cell_scores(self, cells: Cells) -> tuple[CellScores, Floats]:
-        """Score each row against the two on either side. Return their sums and squared skew."""
-        block, adjacent = self.block, self.scores.reshape(-1)
-        scores = neighbour_differences(self.level.y, 2)
-        scores.clip(0, _bound(block), out=scores)
-        # Row i has the differences (i−2, i), (i−1, i), (i, i+1) and (i, i+2).
-        flat, work = scores.reshape(-1), self.level.y.reshape(-1)
-        np.add(flat[2:], flat[:-2], out=work[2:])
-        work[2:] += adjacent[1:-1]
-        np.add(work[2:], adjacent[2:], out=flat[2:])
-        unusable = _Unusable.of(block, self.level.steep_wide, 2, 2)
-        unusable.clear(scores)
-        rows = cells.n_singles(2)
-        if unusable.steep is not None:
-            rows -= np.bincount(cells.of_places(unusable.steep), minlength=rows.size).reshape(
-                rows.shape
-            )
-        first = cells.of_singles(scores)
-        second = cells.of_singles(np.square(scores, out=scores))
+        """Return the sums of the rows' wide scores over cells, and the scores' squared skew."""
+        assert self.sums.in_cells is not None
+        first, second, lost = self.sums.in_cells.swapaxes(0, 1)
+        rows, centre = cells.n_singles(2) - lost, self.sums.centre
         count = row_sums(rows)
         mean = ratio(row_sums(first), count)[:, None]
-        second -= mean * first
-        first -= mean * rows
-        second -= mean * first
+        centred = first - mean * rows
+        second = second - mean * (first + centred)
         variance = ratio(row_sums(second), count)
 
         # A score is a sum of four differences that share its row, and each counts for two rows.
         shared = np.maximum(variance - 4 * self.variance, 12 * MIN_OVERLAP * self.variance)
-        usable = self.testable & (count >= MIN_SINGLES) & (variance > NO_SPREAD * self.centre**2)
+        usable = self.testable & (count >= MIN_SINGLES) & (variance > NO_SPREAD * centre**2)
         # Relative to the mean, so that they add to the tie groups' scores.
-        whole = mean + 2 * self.centre[:, None]
+        whole = mean + 2 * centre[:, None]
         weight = whole * ratio(usable, 4 * (shared + 2 * self.variance))[:, None]
         precision = weight * whole
         sums = CellScores(
-            first * weight,
+            centred * weight,
             rows * precision,
             second * ratio(precision, variance[:, None]),
             rows * (usable[:, None] / 2),
         )
         return sums, self.squared_skew
+
+
+def _sum_differences(piece: Piece, level: Levelled, bound: float, cells: Cells | None) -> _Sums:
+    scores, count = piece.differences(), piece.n_singles.astype(np.float64) - 1
+    n_pairs = count - 2
+    unusable = _Unusable.of(piece, level.steep_adjacent, 0, 1)
+    if unusable.steep is not None:
+        lost_differences, lost_pairs = unusable.losses()
+        count -= lost_differences
+        n_pairs -= lost_pairs
+        scores.reshape(-1)[unusable.steep] = 0
+    raw = None
+    if piece.padded:
+        adjacent = row_dots(scores[:, 1:], scores[:, :-1])
+        raw = np.array([row_sums(scores), row_dots(scores, scores), adjacent]).T
+    scores.clip(0, bound, out=scores)
+    centre = ratio(row_sums(scores), count)
+    scores -= centre[:, None]
+    unusable.clear(scores)
+    work = np.square(scores)
+    powers = row_sums(work), row_dots(work, scores)
+    del work
+    adjacent, products = (row_dots(scores[:, lag:], scores[:, :-lag]) for lag in (1, 2))
+    in_cells = None if cells is None else _sum_wide_scores(piece, level, bound, cells, scores)
+    return _Sums(count, n_pairs, centre, *powers, adjacent, products, raw, in_cells)
+
+
+def _sum_wide_scores(
+    piece: Piece, level: Levelled, bound: float, cells: Cells, adjacent: Floats
+) -> Floats:
+    """Score each row against the two on either side."""
+    scores = neighbour_differences(piece.y, 2)
+    scores.clip(0, bound, out=scores)
+    # Row i has the differences (i−2, i), (i−1, i), (i, i+1) and (i, i+2).
+    flat, work, adjacent = scores.reshape(-1), piece.y.reshape(-1), adjacent.reshape(-1)
+    np.add(flat[2:], flat[:-2], out=work[2:])
+    work[2:] += adjacent[1:-1]
+    np.add(work[2:], adjacent[2:], out=flat[2:])
+    unusable, stretches = _Unusable.of(piece, level.steep_wide, 2, 2), cells.singles_in(piece)
+    unusable.clear(scores)
+    sums = np.zeros((3, *stretches.shape))
+    sums[0], sums[1] = stretches.sums(scores), stretches.sums(np.square(scores, out=scores))
+    if unusable.steep is not None:
+        sums[2] = stretches.counts(unusable.steep)
+    return sums.swapaxes(0, 1)
 
 
 def _bound(block: SortedBlock) -> float:
@@ -134,7 +158,7 @@ def _bound(block: SortedBlock) -> float:
 
 
 def _products_form(
-    scores: Floats,
+    sums: _Sums,
     scale: Floats,
     squared_skew: Floats,
     per_score: Floats,
@@ -142,11 +166,11 @@ def _products_form(
     y_skew: float,
 ) -> Form:
     """Return the numerator of equation 12. ``scale`` is one over the scores' variance."""
-    products = row_dots(scores[:, 2:], scores[:, :-2]) * scale
+    products = sums.products * scale
     # Adjacent differences share a row, so adjacent products are correlated. A real effect
     # correlates the differences at both lags and skews them, and is no part of the null.
     effect = clamp(ratio(products, n_pairs), 0, 0.5)
-    overlap = row_dots(scores[:, 1:], scores[:, :-1]) * scale * per_score
+    overlap = sums.adjacent_products * scale * per_score
     overlap = clamp((overlap - effect) / (1 - effect), 0, 0.5)
     # The cumulants below follow those of long simulated series, for seven laws of noise.
     squared, lopsided = overlap * overlap, 0.07 * min(y_skew**2, 2.5)
@@ -164,28 +188,28 @@ def _products_form(
 class _Unusable(NamedTuple):
     """The rows that lack untied, level neighbours on either side."""
 
-    block: SortedBlock
+    piece: Piece
     before: int
     after: int
     steep: Ints | None  # flat and ascending, apart from those at the ends
 
     @classmethod
-    def of(cls, block: SortedBlock, steep: Bools | None, before: int, after: int) -> "_Unusable":
-        if steep is None:
-            return cls(block, before, after, None)
-        places = np.flatnonzero(steep)
-        column, place = np.divmod(places, steep.shape[1])
-        inside = (place >= before) & (place < block.n_singles[column] - after)
-        return cls(block, before, after, places[inside])
+    def of(cls, piece: Piece, steep: Bools | None, before: int, after: int) -> "_Unusable":
+        places = None if steep is None else steep[piece.columns].reshape(-1).nonzero()[0]
+        if places is None or not len(places):
+            return cls(piece, before, after, None)
+        column, place = np.divmod(places, piece.y.shape[1])
+        inside = (place >= before) & (place < piece.n_singles[column] - after)
+        return cls(piece, before, after, places[inside])
 
     def losses(self) -> tuple[Ints, Ints]:
         """Count, in each column, the steep differences and the products that they are in."""
         assert self.steep is not None
-        n_columns, width = self.block.singles.shape
+        n_columns, width = self.piece.y.shape
         column, place = np.divmod(self.steep, width)
         is_steep = np.zeros(n_columns * width, dtype=bool)
         is_steep[self.steep] = True
-        as_first = place + 3 < self.block.n_singles[column]
+        as_first = place + 3 < self.piece.n_singles[column]
         as_second = (place >= 2) & ~is_steep[self.steep - 2]
         lost_pairs = np.bincount(column, 1 * as_first + as_second, n_columns).astype(np.intp)
         return np.bincount(column, minlength=n_columns), lost_pairs
@@ -193,10 +217,6 @@ class _Unusable(NamedTuple):
     def clear(self, scores: Floats) -> None:
         """Set their scores to 0."""
         scores[:, : self.before] = 0
-        if self.block.ties is None:
-            scores[:, -self.after :] = 0
-        else:
-            kept = np.maximum(self.block.n_singles - self.after, 0)
-            np.copyto(scores, 0, where=~filled(kept, scores.shape[1]))
+        self.piece.clear_ends(scores, self.after)
         if self.steep is not None:
             scores.reshape(-1)[self.steep] = 0

@@ -1,29 +1,86 @@
-"""A block of columns, sorted: its untied rows, and summaries of its tie groups."""
+"""A block of columns, sorted: its untied rows, and summaries of its tie groups.
 
-from collections.abc import Sequence
+Each is a matrix with a row for each column. If there are ties, at least one zero ends every row.
+"""
+
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import (
-    Bools,
-    Floats,
-    Ints,
-    Runs,
-    filled,
-    neighbour_differences,
-    offsets,
-    pad,
-    run_mask,
-    runs,
-    selector,
-)
+from .._arrays import Bools, Floats, Ints, filled, neighbour_differences, origins, shifted
 from .._caching import cached_property
-from ._groups import ClassCounts, Moments, ScoreSums, Ties
-from ._keys import TieRuns
+from ._groups import ClassCounts, Moments, ScoreSums
 from ._ranked import RankedTarget
+
+PIECE_CELLS = 2**18  # as many as stay in the cache through a dozen passes
+
+Sums = TypeVar("Sums", bound=tuple[Any, ...])
+
+
+class Neighbours(NamedTuple):
+    """What lies beside each group."""
+
+    has_left: Bools  # an untied row lies just before
+    has_right: Bools
+    left: Ints  # its flat place, or else the column's last, which holds 0
+    right: Ints
+    touches_next: Bools  # the next group follows directly
+
+
+@dataclass(frozen=True)
+class Ties:
+    """The groups of two rows or more. Empty groups after a column's last row fill the matrices."""
+
+    size: Floats
+    n_before: Ints  # untied rows before the group
+    count: Ints  # groups in each column
+
+    @cached_property
+    def present(self) -> Bools:
+        return self.size > 0
+
+    @cached_property
+    def stretch(self) -> tuple[Ints, Floats]:
+        """The weight of the groups before each, and its middle, in rows from the column's start.
+
+        A weight is a size, but one huge group, such as the zeros, must not crowd out all else.
+        """
+        size = self.size.astype(np.intp)
+        n_rows = size[0].sum() + self.n_before[0, -1]
+        weight = np.minimum(size, (n_rows + 4 - size) >> 2, out=size)
+        before = weight.cumsum(axis=1)
+        before -= weight
+        weight += (before + self.n_before) << 1
+        return before, weight / 2
+
+
+class Piece(NamedTuple):
+    """The untied rows of a few consecutive columns of a block."""
+
+    columns: slice
+    y: Floats
+    n_singles: Ints
+    padded: bool
+
+    def differences(self) -> Floats:
+        """Return |y[k+1] − y[k]|, and 0 where there is no next row."""
+        differences = neighbour_differences(self.y)
+        if self.padded:
+            differences[np.arange(len(differences)), self.n_singles - 1] = 0
+        return differences
+
+    def clear_ends(self, values: Floats, n_last: int = 0) -> None:
+        """Set to 0 the values of each column's last rows, and all after them."""
+        if not self.padded:
+            values[:, values.shape[1] - n_last :] = 0
+            return
+        kept = np.maximum(self.n_singles - n_last, 0)
+        first = kept.min()
+        np.copyto(values[:, first:], 0, where=~filled(kept - first, values.shape[1] - first))
 
 
 @dataclass
@@ -31,71 +88,13 @@ class SortedBlock:
     """y in the order of each of k columns. Missing values of x are the last group."""
 
     target: RankedTarget
-    x: NDArray[Any]  # (k, any width), unsorted, and not ours to change
+    x: NDArray[Any]  # a row for each column of the table, unsorted, and not ours to change
+    columns: Ints  # the rows of x that are in this block
     categorical: bool
-    singles: Floats  # y of the untied rows, in order; if there are ties, zeros follow them
+    singles: Floats  # y of the untied rows, in order
     n_singles: Ints
     ties: Ties | None = None
     summaries: dict[type, Any] = field(default_factory=dict)  # of the tie groups
-
-    @classmethod
-    def of(
-        cls,
-        target: RankedTarget,
-        x: NDArray[Any],
-        categorical: bool,
-        y: Floats,
-        tied: TieRuns | None,
-        with_scores: bool,
-    ) -> "SortedBlock":
-        """Summarise ``y``, which is in each column's order and ascends within ties."""
-        n_columns, width = y.shape
-        if tied is None:
-            return cls(target, x, categorical, y, np.full(n_columns, width))
-        borders = tied.start.searchsorted(np.arange(0, y.size + 1, width))
-        first = np.append(0, tied.size.cumsum())
-        count, n_singles = borders[1:] - borders[:-1], width - np.diff(first[borders])
-        first, flat = first[:-1], y.reshape(-1)
-        n_before = tied.start - first - offsets(n_singles).repeat(count)
-        if n_singles.any():
-            singles = pad(flat[selector(~tied.mask, len(first))], n_singles, n_singles.max() + 1)
-            flat = flat[selector(tied.mask, len(first))]
-        else:
-            singles = np.zeros((n_columns, 1))
-        summaries: list[Any] = []
-        if target.class_counts is not None:
-            summaries.append(ClassCounts.of(flat, first))
-        else:
-            groups = Runs(first, tied.size)
-            summaries.append(Moments.of(flat, groups))
-            if with_scores:
-                summaries.append(ScoreSums.of(target.scores(flat), groups))
-        ties = Ties(tied.size.astype(np.float64), n_before, count)
-        return cls(
-            target, x, categorical, singles, n_singles, ties, {type(s): s for s in summaries}
-        )
-
-    @classmethod
-    def joined(cls, blocks: Sequence["SortedBlock"], x: NDArray[Any]) -> "SortedBlock":
-        """Put blocks that all have ties side by side. ``x`` holds all their columns."""
-        if len(blocks) == 1:
-            return blocks[0]
-        n_singles = np.concatenate([block.n_singles for block in blocks])
-        singles = np.concatenate([block.flat_singles for block in blocks])
-        all_ties = [(t.size, t.n_before, t.count) for block in blocks if (t := block.ties)]
-        summaries = {
-            kind: kind(*map(np.concatenate, zip(*(b.summaries[kind] for b in blocks), strict=True)))
-            for kind in blocks[0].summaries
-        }
-        return cls(
-            blocks[0].target,
-            x,
-            blocks[0].categorical,
-            pad(singles, n_singles, n_singles.max() + 1),
-            n_singles,
-            Ties(*map(np.concatenate, zip(*all_ties, strict=True))),
-            summaries,
-        )
 
     @property
     def moments(self) -> Moments:
@@ -114,68 +113,75 @@ class SortedBlock:
         """The number of distinct values in each column."""
         return self.n_singles if self.ties is None else self.n_singles + self.ties.count
 
-    @property
-    def sizes_with_pools(self) -> Floats:
-        """The size of each tie group, and then each column's number of untied rows."""
-        assert self.ties is not None
-        return np.concatenate([self.ties.size, self.n_singles], dtype=np.float64)
-
     @cached_property
     def present(self) -> Bools:
         """The places of ``singles`` that hold a row."""
         return filled(self.n_singles, self.singles.shape[1])
-
-    @property
-    def flat_singles(self) -> Floats:
-        return self.singles[self.present]
-
-    @cached_property
-    def single_differences(self) -> Floats:
-        """|y[k+1] − y[k]| along ``singles``, and 0 where there is no next row."""
-        differences = neighbour_differences(self.singles)
-        if self.ties is not None:
-            differences[np.arange(len(differences)), self.n_singles - 1] = 0
-        return differences
 
     @cached_property
     def gini_variance(self) -> Floats:
         """An unbiased estimate of the variance of each group's ``gini``; 0 under four rows."""
         assert self.ties is not None
         size, moments = self.ties.size, self.moments
-        pairs = size * (size - 1) / 2
-        disjoint = (pairs * moments.gini) ** 2 - moments.distance_squares + size * moments.squares
-        n_disjoint = np.maximum(pairs * (size - 2) * (size - 3) / 2, 1)
-        return (moments.gini**2 - disjoint / n_disjoint) * (size > 3)
+        pairs, squared = size * (size - 1), np.square(moments.gini)
+        disjoint = pairs * pairs * squared + 4 * (size * moments.squares - moments.distance_squares)
+        disjoint /= np.maximum(pairs * (size - 2) * (size - 3), 1)
+        squared -= disjoint
+        squared *= size > 3
+        return squared
 
-    def interleave(
-        self, of_group: Floats, slots: Ints, width: int
-    ) -> tuple[Floats, Ints, Bools | Ints]:
-        """Lay out the untied rows and, ``slots`` times each, a value of each group, in order.
-
-        Returns a (k, width) matrix, padded with zeros, the flat start of each group in it, and
-        a flat index of the groups' places.
-        """
+    def neighbours(self) -> Neighbours:
+        """Find what lies beside each tie group."""
         assert self.ties is not None
-        matrix = np.zeros((len(self.singles), width))
-        start = self.ties.column * width + self.ties.positions(slots)
-        tied = run_mask(start, slots, matrix.size)
-        lengths = self.n_singles + self.ties.total(slots).astype(np.intp)
-        untied = selector(filled(lengths, width).reshape(-1) & ~tied, len(slots))
-        places = selector(tied, len(slots))
-        matrix.reshape(-1)[places] = of_group.repeat(slots)
-        matrix.reshape(-1)[untied] = self.flat_singles
-        return matrix, start, places
+        n_before, present = self.ties.n_before, self.ties.present
+        has_right = shifted(n_before, -1) > n_before
+        has_right[:, -1] = False
+        has_left = shifted(has_right, 1)
+        has_left[:, 0] = n_before[:, 0] > 0
+        has_left &= present
+        width = self.singles.shape[1]
+        nowhere, steps = origins(self.singles) + (width - 1), n_before - width
+        touches_next = shifted(present, -1) & ~has_right
+        touches_next[:, -1] = False
+        left, right = steps * has_left + nowhere, (steps + 1) * has_right + nowhere
+        return Neighbours(has_left, has_right, left, right, touches_next)
 
-    def distinct_means(self, columns: Ints) -> tuple[Floats, Bools]:
+    def in_pieces(self, summarise: Callable[..., Sums], *arguments: Any) -> Sums:
+        """Call ``summarise(piece, *arguments)`` on every piece, and join the fields' rows.
+
+        So the passes over rows stay in the cache, and the many small steps after them come seldom.
+        """
+        n_columns, width = self.singles.shape
+        parts = [
+            summarise(
+                Piece(span, self.singles[span], self.n_singles[span], self.ties is not None),
+                *arguments,
+            )
+            for span in spans(n_columns, PIECE_CELLS // width)
+        ]
+        if len(parts) == 1:
+            return parts[0]
+        fields = zip(*parts, strict=True)
+        joined: list[Any] = [None if each[0] is None else np.concatenate(each) for each in fields]
+        return type(parts[0])(*joined)
+
+    def distinct_means(self, members: Ints) -> tuple[Floats, Bools]:
         """Return the mean y at each distinct value of some columns, and which values are untied."""
         assert self.ties is not None
-        count = self.ties.count[columns]
-        groups = runs(offsets(self.ties.count)[columns], count)
-        ties = Ties(self.ties.size[groups], self.ties.n_before[groups], count)
-        singles, n_singles = self.singles[columns], self.n_singles[columns]
-        part = SortedBlock(self.target, self.x, self.categorical, singles, n_singles, ties)
-        width, ones = int(part.n_values.max()) + 1, np.ones(len(groups), np.intp)
-        means, start, _ = part.interleave(self.moments.mean[groups], ones, width)
-        untied = filled(part.n_values, width)
-        untied.put(start, False)
+        n_values, present = self.n_values[members], self.ties.present[members]
+        means = np.zeros((len(members), n_values.max() + 1))
+        places = self.ties.n_before[members] + np.arange(present.shape[1]) + origins(means)
+        places = places[present]
+        untied = filled(n_values, means.shape[1])
+        untied.reshape(-1)[places] = False
+        means.reshape(-1)[places] = self.moments.mean[members][present]
+        n_singles = self.n_singles[members]
+        means[untied] = self.singles[members][filled(n_singles, self.singles.shape[1])]
         return means, untied
+
+
+def spans(length: int, most: int) -> list[slice]:
+    """Cut a range into equal parts of about ``most`` or fewer, and at least one each."""
+    n_parts = max(math.ceil(length / max(most, 1) - 0.1), 1)  # so that no sliver is left over
+    step = max(math.ceil(length / n_parts), 1)
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]

@@ -1,21 +1,52 @@
 """Cut each ordered column into cells of about equally many rows, never through a tie group."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .._arrays import Floats, Ints, clamp, offsets, sums_by
-from .._caching import cached_property
-from ._blocks import SortedBlock
+from .._arrays import Floats, Ints, clamp, origins, sums_by
+from ._blocks import Piece, SortedBlock
+
+_MIN_STRETCH = 8  # shorter ones are summed faster by key
+
+
+class Stretches:
+    """The places of a matrix between given edges, in each row."""
+
+    def __init__(self, edges: Ints, matrix: Floats) -> None:
+        starts = edges[:, :-1] + origins(matrix)
+        self.shape, self._starts = starts.shape, starts.reshape(-1)
+        occupied = edges[:, 1:] > edges[:, :-1]
+        self._occupied = None if occupied.all() else np.flatnonzero(occupied)
+        if self._occupied is not None:
+            self._starts = self._starts[self._occupied]
+
+    def sums(self, values: NDArray[Any]) -> Floats:
+        """Add up each stretch. The values after a row's last edge must be 0."""
+        sums = np.add.reduceat(values.reshape(-1), self._starts)
+        if self._occupied is None:
+            return sums.reshape(self.shape)
+        matrix = np.zeros(self.shape)
+        matrix.reshape(-1)[self._occupied] = sums
+        return matrix
+
+    def counts(self, places: Ints) -> Ints:
+        """Count some flat places in each stretch."""
+        index = self._starts.searchsorted(places, side="right") - 1
+        index = index if self._occupied is None else self._occupied[index]
+        return np.bincount(index, minlength=self.shape[0] * self.shape[1]).reshape(self.shape)
 
 
 @dataclass(frozen=True)
 class Cells:
     """Sums over cells have shape (k, n_cells). A column may leave some cells empty."""
 
-    block: SortedBlock
+    n_columns: int
     edges: Ints  # untied rows before each cell and in all, (k, n_cells + 1), or one row for all
-    of_group: Ints | None  # the flat cell of each tie group
+    groups: Stretches | None = None
+    keys: Ints | None = None  # the same, where cells have few groups: the flat edge after each
 
     @classmethod
     def of(cls, block: SortedBlock, ladder: Ints, min_rows: Floats) -> "Cells":
@@ -23,82 +54,53 @@ class Cells:
 
         The counts are odd, so that a column and its mirror image are cut alike.
         """
-        ties, n_rows = block.ties, block.target.n_rows
+        ties, n_rows, n_columns = block.ties, block.target.n_rows, len(block.singles)
         if ties is None:
             count = ladder[min_rows.searchsorted(n_rows, side="right") - 1]
             return cls(
-                block, (np.arange(count + 1) * (2 * n_rows) + count)[None] // (2 * count), None
+                n_columns, (np.arange(count + 1) * (2 * n_rows) + count)[None] // (2 * count)
             )
 
-        # One huge group, such as the zeros, must not crowd the other rows into a few cells.
-        weight = np.minimum(ties.size, np.floor((n_rows + 4 - ties.size) / 4))
-        length = block.n_singles + ties.total(weight)
+        weight_before, middle = ties.stretch
+        length = middle[:, -1:]
         n_cells = ladder[min_rows.searchsorted(length, side="right") - 1]
         most = int(n_cells.max())
-        start = ties.positions(weight)
-        per_row, count = (n_cells / length).repeat(ties.count), n_cells.repeat(ties.count)
         # A group goes where its middle lies, and from an edge towards the centre.
-        middle = (start + weight / 2) * per_row
-        cell = (middle + np.copysign(1e-9, count / 2 - middle)).astype(np.intp)
-        of_group = ties.column * most + cell
+        cell = middle * (n_cells / length)
+        cell += np.copysign(1e-9, n_cells / 2 - cell)
+        keys = cell.astype(np.intp)
+        keys += np.arange(1, n_columns * (most + 1), most + 1)[:, None]
+        earlier = np.bincount(keys.reshape(-1), minlength=n_columns * (most + 1))
+        earlier = np.minimum(earlier.reshape(n_columns, -1).cumsum(axis=1), ties.count[:, None])
 
         # The untied rows before a cut are those before the first group of a later cell at most,
         # and at least those before the last group of an earlier one.
-        def before_each(values: Floats | None) -> Ints:
-            per_cell = np.bincount(of_group, values, len(length) * most).astype(np.intp)
-            return per_cell.reshape(-1, most).cumsum(axis=1)
-
-        edges = np.zeros((len(length), most + 1), dtype=np.intp)
+        edges = np.zeros(earlier.shape, dtype=np.intp)
         if block.n_singles.any():
-            cuts = np.rint(np.arange(1, most + 1) * (length / n_cells)[:, None]).astype(np.intp)
-            earlier, firsts = before_each(None), offsets(ties.count)[:, None]
-            n_before = np.append(ties.n_before, 0)
-            all_singles = block.n_singles[:, None]
-            low = n_before.take(firsts + earlier - 1) * (earlier > 0)
-            high = np.where(
-                earlier < ties.count[:, None], n_before.take(firsts + earlier), all_singles
-            )
-            edges[:, 1:] = clamp(cuts - before_each(weight), low, high)
-        return cls(block, edges, of_group)
+            cuts = np.rint(np.arange(most + 1) * (length / n_cells)).astype(np.intp)
+            later = earlier + origins(middle)
+            low, high = ties.n_before.take(later - 1) * (earlier > 0), ties.n_before.take(later)
+            edges[:] = clamp(cuts - weight_before.take(later), low, high)
+        if keys.shape[1] < _MIN_STRETCH * most:
+            return cls(n_columns, edges, keys=keys.reshape(-1))
+        return cls(n_columns, edges, Stretches(earlier, middle))
 
-    @property
-    def shape(self) -> tuple[int, int]:
-        return len(self.block.singles), self.edges.shape[1] - 1
+    def edges_in(self, piece: Piece) -> Ints:
+        return self.edges if len(self.edges) == 1 else self.edges[piece.columns]
 
-    @cached_property
-    def _occupied(self) -> tuple[Ints | None, Ints]:
-        """The flat cells that hold untied rows, or None for all, and where those rows start."""
-        singles = self.block.singles
-        starts = (
-            self.edges[:, :-1] + np.arange(0, singles.size, singles.shape[1])[:, None]
-        ).ravel()
-        if self.of_group is None:
-            return None, starts
-        occupied = np.flatnonzero(self.edges[:, 1:] > self.edges[:, :-1])
-        return occupied, starts[occupied]
-
-    def of_singles(self, values: Floats) -> Floats:
-        """Add up a value of each untied row. It must be 0 in the places after a column's rows."""
-        occupied, starts = self._occupied
-        sums = np.add.reduceat(values.reshape(-1), starts)
-        if occupied is None:
-            return sums.reshape(self.shape)
-        matrix = np.zeros(self.shape)
-        matrix.reshape(-1)[occupied] = sums
-        return matrix
-
-    def of_places(self, places: Ints) -> Ints:
-        """Return the flat cell of some untied rows, given by flat place."""
-        occupied, starts = self._occupied
-        index = starts.searchsorted(places, side="right") - 1
-        return index if occupied is None else occupied[index]
+    def singles_in(self, piece: Piece) -> Stretches:
+        return Stretches(self.edges_in(piece), piece.y)
 
     def n_singles(self, margin: int = 0) -> Floats:
         """Count the untied rows in each cell, but for ``margin`` at each end of the column."""
         edges = clamp(self.edges, margin, self.edges[:, -1:] - margin) if margin else self.edges
-        return np.subtract(edges[:, 1:], edges[:, :-1], out=np.empty(self.shape))
+        counts = np.empty((self.n_columns, edges.shape[1] - 1))
+        return np.subtract(edges[:, 1:], edges[:, :-1], out=counts)
 
-    def of_groups(self, values: Floats) -> Floats:
-        """Add up a value of each tie group."""
-        assert self.of_group is not None
-        return sums_by(self.of_group, values, self.shape[0] * self.shape[1]).reshape(self.shape)
+    def of_groups(self, values: Floats | Ints) -> Floats:
+        """Add up a value of each tie group. It must be 0 for the empty ones."""
+        if self.groups is not None:
+            return self.groups.sums(values)
+        assert self.keys is not None
+        sums = sums_by(self.keys, values.reshape(-1), self.edges.size)
+        return sums.reshape(self.edges.shape)[:, 1:]

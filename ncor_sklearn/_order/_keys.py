@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Bools, Floats, Ints, row_dots, runs
+from .._arrays import Bools, Floats, Ints, runs
 
 _MAGNITUDE = 2**63 - 1
 
@@ -57,7 +57,7 @@ def sort_tags(x: Floats, tags: Ints, places: Ints) -> tuple[Ints, TieRuns | None
     same[:: x.shape[1]] = False
     keys &= tag_mask
     tied = TieRuns.of(same)
-    if tied is None or _are_true_ties(x, flat, places, same, tied):
+    if tied is None or _are_true_ties(x, flat, places, same, tied, tag_mask):
         return keys, tied
     _part_collisions(x, flat, places, same, tied)
     return keys, TieRuns.of(same)
@@ -83,18 +83,23 @@ def _values_at(x: Floats, tags: Ints, places: Ints, where: Ints) -> Floats:
     return x.take(places.take(tags.take(where)) + where // width * width)
 
 
-def _are_true_ties(x: Floats, tags: Ints, places: Ints, same: Bools, tied: TieRuns) -> bool:
+def _are_true_ties(
+    x: Floats, tags: Ints, places: Ints, same: Bools, tied: TieRuns, tag_mask: int
+) -> bool:
     """Tell whether the values in each run of equal keys are equal."""
     if 2 * tied.size.sum() < tags.size:
         where = runs(tied.start, tied.size)
         values = _values_at(x, tags, places, where)
         return not (same[where[1:]] & (values[1:] != values[:-1])).any()
+    everything = x.reshape(-1).view(np.int64)
+    if not np.bitwise_or.reduce(everything) & tag_mask:
+        return True  # as for integers and float32, no bit was lost
     # Fetching every row would cost half a sort. Instead, a 64-bit checksum of all the values
     # must match that of the runs' first values, repeated. It ignores the sign, as of −0.0.
     firsts = np.flatnonzero(~same)
     bits = _values_at(x, tags, places, firsts[:-1]).view(np.int64)
-    everything = x.reshape(-1).view(np.int64)
-    return bool(row_dots(everything, everything) == row_dots(bits * np.diff(firsts), bits))
+    repeated = np.einsum("i,i", bits * np.diff(firsts), bits)
+    return bool(np.einsum("i,i", everything, everything) == repeated)
 
 
 def _part_collisions(x: Floats, tags: Ints, places: Ints, same: Bools, tied: TieRuns) -> None:

@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Bools, Floats, Ints, Runs, filled, pad
-from ._blocks import SortedBlock
+from .._arrays import Bools, Floats, Ints, filled, pad, row_dots, row_sums
+from ._blocks import PIECE_CELLS, SortedBlock
 from ._dense import BLOCK_CELLS, sort_dense
 from ._groups import ClassCounts, Moments, ScoreSums
 from ._keys import InfiniteValueError, sort_tags
+from ._layout import Flat
+from ._moments import MOMENTS, SCORE_SUMS
 from ._ranked import RankedTarget
 
 _STAND_INS = 2
@@ -46,14 +48,16 @@ def sort_sparse(
     for value in np.unique(bucket):
         members = np.flatnonzero(bucket == value)
         # The zeros' summaries take about a dozen arrays as wide as the stored values.
-        step = max(1, (BLOCK_CELLS if value < 0 else BLOCK_CELLS // 4) // int(width[members].max()))
+        step = max(1, (BLOCK_CELLS if value < 0 else PIECE_CELLS // 4) // int(width[members].max()))
         for first in range(0, len(members), step):
             indices = members[first : first + step]
             part = matrix[:, indices]
-            if value >= 0:
-                yield indices, _sort_stored(part, target, categorical, with_scores)
-                continue
-            for within, block in sort_dense(part.toarray("F"), target, categorical, with_scores):
+            if value < 0:
+                blocks = sort_dense(part.toarray("F"), target, categorical, with_scores)
+            else:
+                x, flat = _sort_stored(part, target, with_scores)
+                blocks = flat.blocks(target, x, 0, categorical)
+            for within, block in blocks:
                 yield indices[within], block
 
 
@@ -66,9 +70,8 @@ class _Stored:
     count: Ints
 
 
-def _sort_stored(
-    matrix: Any, target: RankedTarget, categorical: bool, with_scores: bool
-) -> SortedBlock:
+def _sort_stored(matrix: Any, target: RankedTarget, with_scores: bool) -> tuple[Floats, Flat]:
+    """Return the stored values, padded with zeros, and the sorted columns."""
     ranks = target.ranks[matrix.indices]
     by_rank = type(matrix)((matrix.data, ranks, matrix.indptr), matrix.shape)
     by_rank.sort_indices()
@@ -79,26 +82,27 @@ def _sort_stored(
     x = pad(by_rank.data, count, width)
     order, tied = sort_tags(x.copy(), places, places)
     y = target.y[np.take_along_axis(stored.ranks, order, axis=1)]
-    block = SortedBlock.of(target, x, categorical, y, tied, with_scores)
+    flat = Flat.of(target, y, tied, with_scores)
+    groups = flat.groups
     assert tied is not None
-    assert block.ties is not None
-    zeros = np.flatnonzero(order.take(tied.start) >= count[block.ties.column])
-    block.ties.size[zeros] = target.n_rows - count
-    if target.class_counts is not None:
-        block.summaries[ClassCounts] = _with_zero_classes(block, zeros, stored)
-        return block
+    assert groups is not None
+    zeros = np.flatnonzero(order.take(tied.start) >= count.repeat(flat.n_groups))
+    entries = groups.entries[zeros]
+    groups.table[0, entries] = target.n_rows - count
+    if groups.classes is not None:
+        classes = _with_zero_classes(target, groups.classes, zeros, stored)
+        return x, flat._replace(groups=groups._replace(classes=classes))
     y = target.y[stored.ranks] * stored.present
-    of_zeros: list[Any] = [_zero_moments(target, stored, y)]
+    groups.table[MOMENTS, entries] = _zero_moments(target, stored, y)
     if with_scores:
-        sums = ScoreSums.of(
-            target.scores(y).reshape(-1), Runs(np.arange(0, y.size, width), np.full(len(y), width))
+        scores = target.scores(y)
+        squares = np.square(scores)
+        groups.table[SCORE_SUMS, entries] = ScoreSums(
+            -row_sums(scores),
+            target.n_rows - row_sums(squares),
+            target.n_rows * target.law.kurtosis - row_dots(squares, squares),
         )
-        whole = 0, target.n_rows, target.n_rows * target.law.kurtosis
-        of_zeros.append(ScoreSums(*(total - part for total, part in zip(whole, sums, strict=True))))
-    for summary in of_zeros:
-        for of_all, values in zip(block.summaries[type(summary)], summary, strict=True):
-            of_all[zeros] = values
-    return block
+    return x, flat
 
 
 def _zero_moments(target: RankedTarget, stored: _Stored, y: Floats) -> Moments:
@@ -129,14 +133,15 @@ def _zero_moments(target: RankedTarget, stored: _Stored, y: Floats) -> Moments:
     return Moments(mean, squares, low, high, gini, distance_squares.sum(axis=1))
 
 
-def _with_zero_classes(block: SortedBlock, zeros: Ints, stored: _Stored) -> ClassCounts:
-    totals = block.target.class_counts
+def _with_zero_classes(
+    target: RankedTarget, counts: ClassCounts, zeros: Ints, stored: _Stored
+) -> ClassCounts:
+    totals = target.class_counts
     assert totals is not None
     column = np.arange(len(zeros)).repeat(stored.count)
-    labels = block.target.y[stored.ranks[stored.present]].astype(np.intp)
+    labels = target.y[stored.ranks[stored.present]].astype(np.intp)
     in_stored = np.bincount(column * len(totals) + labels, minlength=len(zeros) * len(totals))
     rest = np.tile(totals, len(zeros)) - in_stored
-    counts = block.class_counts
     n_labels = counts.n_labels.copy()
     n_labels[zeros] = len(totals)
     is_zero = np.zeros(len(n_labels), dtype=bool)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._arrays import Floats, filled
+from .._arrays import Floats, origins, row_sums
 from .._order import SortedBlock, Ties
 
 
@@ -11,43 +11,48 @@ def class_ncor(block: SortedBlock) -> Floats:
     n_rows, totals, ties = block.target.n_rows, block.target.class_counts, block.ties
     assert totals is not None
     if ties is None:
-        matches = np.count_nonzero(block.singles[:, 1:] == block.singles[:, :-1], axis=1) * 1.0
+        matches = untied_matches(block)
     else:
         counts = block.class_counts
-        inside = counts.total(counts.rows * (counts.rows - 1)) / ties.size
+        share = counts.rows / counts.of_group(ties.size)
         across = _across_any_edges if block.categorical else _across_edges
-        matches = ties.total(inside) + across(block, ties, len(totals))
+        matches = row_sums(counts.total(share * (counts.rows - 1)))
+        matches += across(block, ties, share, len(totals))
     chance = np.square(totals / n_rows).sum()
     return (matches / (n_rows - 1) - chance) / (1 - chance)
 
 
-def _across_edges(block: SortedBlock, ties: Ties, n_classes: int) -> Floats:
-    counts, n_groups = block.class_counts, len(ties.size)
-    # NaN matches nothing, so it stands for the groups and for what lies beyond a column.
-    width = int(block.n_values.max()) + 1
-    labels, start, _ = block.interleave(
-        np.full(n_groups, np.nan), np.ones(n_groups, np.intp), width
-    )
-    labels[~filled(block.n_values, width)] = np.nan
-    matches = np.count_nonzero(labels[:, 1:] == labels[:, :-1], axis=1)
-    share = counts.rows / counts.of_group(ties.size)
-    agreement = 1.0 * (counts.of_group(labels.take(start - 1)) == counts.label)
-    agreement += counts.of_group(labels.take(start + 1)) == counts.label
-    keys = counts.of_group(np.arange(n_groups) * n_classes) + counts.label
+def untied_matches(block: SortedBlock) -> Floats:
+    """Count the untied rows that have the class of the untied row before."""
+    matches = block.singles[:, 1:] == block.singles[:, :-1]
+    if block.ties is not None:
+        matches &= block.present[:, 1:]
+    return matches.sum(axis=1, dtype=np.uint32).astype(np.float64)
+
+
+def _across_edges(block: SortedBlock, ties: Ties, share: Floats, n_classes: int) -> Floats:
+    counts, beside = block.class_counts, block.neighbours()
+    # No class is −1, so that stands for a missing neighbour.
+    left = block.singles.take(beside.left) - ~beside.has_left
+    right = block.singles.take(beside.right) - ~beside.has_right
+    beyond = block.singles.take(ties.n_before + origins(block.singles))
+    parted = (left == beyond) & (ties.n_before < block.n_singles[:, None])
+    agreement = 1.0 * (counts.of_group(left) == counts.label)
+    agreement += counts.of_group(right) == counts.label
+    keys = counts.of_group(np.arange(ties.size.size) * n_classes) + counts.label
     found = keys.searchsorted(keys + n_classes).clip(max=len(keys) - 1)
-    touches = counts.of_group(np.append(ties.touches_next, False))
+    touches = counts.of_group(beside.touches_next)
     agreement += share[found] * ((keys[found] == keys + n_classes) & touches)
-    return matches + ties.total(counts.total(share * agreement))
+    return untied_matches(block) + row_sums(counts.total(share * agreement) - parted)
 
 
-def _across_any_edges(block: SortedBlock, ties: Ties, n_classes: int) -> Floats:
-    counts, n_columns = block.class_counts, ties.n_columns
-    share = counts.rows / counts.of_group(ties.size)
-    singles = block.flat_singles.astype(np.intp)
+def _across_any_edges(block: SortedBlock, ties: Ties, share: Floats, n_classes: int) -> Floats:
+    counts, first = block.class_counts, np.arange(len(ties.size)) * n_classes
+    singles = block.singles[block.present].astype(np.intp)
     keys = np.append(
-        counts.of_group(ties.column) * n_classes + counts.label,
-        np.arange(n_columns).repeat(block.n_singles) * n_classes + singles,
+        first.repeat(counts.n_labels.sum(axis=1)) + counts.label,
+        first.repeat(block.n_singles) + singles,
     )
-    mass = np.bincount(keys, np.append(share, np.ones(len(singles))), n_columns * n_classes)
-    with_itself = ties.total(counts.total(share**2)) + block.n_singles
-    return (np.square(mass).reshape(n_columns, -1).sum(axis=1) - with_itself) / block.n_values
+    mass = np.bincount(keys, np.append(share, np.ones(len(singles))), len(first) * n_classes)
+    with_itself = row_sums(counts.total(share**2)) + block.n_singles
+    return (np.square(mass).reshape(len(first), -1).sum(axis=1) - with_itself) / block.n_values

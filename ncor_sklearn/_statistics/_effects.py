@@ -1,9 +1,11 @@
 """Effect sizes that people can read: variance explained, and widest over narrowest spread."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from .._arrays import Floats, clamp, ratio, row_sums
-from .._order import Cells, SortedBlock
+from .._arrays import Floats, clamp, origins, ratio, row_sums
+from .._order import Cells, Piece, SortedBlock
 
 _CELLS = np.array([3, 5, 9, 15])
 _MIN_ROWS = np.array([0, 75, 300, 3000])
@@ -29,14 +31,22 @@ def effect_sizes(block: SortedBlock, ncor: Floats) -> tuple[Floats, Floats]:
     return explained, _spread_ratio(spread_rows, spreads, n_rows)
 
 
+class _CellSums(NamedTuple):
+    y: Floats
+    differences: Floats
+
+
+def _sum_cells(piece: Piece, cells: Cells) -> _CellSums:
+    stretches, differences = cells.singles_in(piece), piece.differences()
+    # A difference belongs half to each of its rows, or a mirror image would differ.
+    crossing = differences.take(cells.edges_in(piece) + (origins(differences) - 1)) / 2
+    spreads = stretches.sums(differences) + crossing[:, :-1] - crossing[:, 1:]
+    return _CellSums(stretches.sums(piece.y), spreads)
+
+
 def _cells(block: SortedBlock) -> tuple[Floats, Floats, Floats, Floats]:
     cells, ties = Cells.of(block, _CELLS, _MIN_ROWS), block.ties
-    rows, totals = cells.n_singles(), cells.of_singles(block.singles)
-    # A difference belongs half to each of its rows, or a mirror image would differ.
-    differences = block.single_differences
-    origin = np.arange(-1, differences.size - 1, differences.shape[1])[:, None]
-    crossing = differences.take(cells.edges + origin) / 2
-    spreads = cells.of_singles(differences) + crossing[:, :-1] - crossing[:, 1:]
+    rows, (totals, spreads) = cells.n_singles(), block.in_pieces(_sum_cells, cells)
     if ties is None:
         return rows, totals, rows, spreads
     # Where they are few, the untied rows are no neighbours.
@@ -52,13 +62,11 @@ def _cells(block: SortedBlock) -> tuple[Floats, Floats, Floats, Floats]:
 
 
 def _categories(block: SortedBlock) -> tuple[Floats, Floats, Floats, Floats]:
-    ties, n_groups = block.ties, block.n_values - block.n_singles
-    rows, totals, spreads = np.zeros((3, len(n_groups), n_groups.max() + 1))
-    if ties is not None:
-        present = np.arange(rows.shape[1]) < n_groups[:, None]
-        rows[present] = ties.size
-        totals[present] = ties.size * block.moments.mean
-        spreads[present] = ties.size * block.moments.gini
+    if block.ties is None:
+        rows, totals, spreads = np.zeros((3, len(block.singles), 1))
+    else:
+        rows = block.ties.size.copy()
+        totals, spreads = rows * block.moments.mean, rows * block.moments.gini
     spread_rows = rows.copy()
     # Categories of one row are pooled.
     rows[:, -1], totals[:, -1] = block.n_singles, block.singles.sum(axis=1)

@@ -11,25 +11,49 @@ from .._arrays import Floats, clamp, ratio, row_dots, row_sums
 _NO_VARIANCE = 1e-13
 
 
-class Extra(NamedTuple):
-    """What ties add to a sequence's sum, sum of squares and sum of lagged products."""
+class LaggedSums(NamedTuple):
+    """The sums for Pearson's correlation of a sequence A with B, which is the same moved on."""
 
-    total: Floats | float = 0.0
-    squares: Floats | float = 0.0
-    products: Floats | float = 0.0
+    totals: Floats  # (k, 2): of A and of B
+    squares: Floats
+    products: Floats
+
+    @classmethod
+    def of(cls, values: Floats, lag: int) -> "LaggedSums":
+        shared = values[:, lag:-lag]
+        ends = np.array([values[:, :lag], values[:, -lag:]]).swapaxes(0, 1)
+        products = row_dots(values[:, :-lag], values[:, lag:])
+        return cls.with_ends(ends, row_sums(shared), row_dots(shared, shared), products)
+
+    @classmethod
+    def with_ends(
+        cls, ends: Floats, total: Floats, squares: Floats, products: Floats
+    ) -> "LaggedSums":
+        """Add to what A and B share the values that only one has, of shape (k, 2, lag).
+
+        Taking those off a total would let an outlier at one end swamp the other sequence.
+        """
+        return cls(
+            row_sums(ends) + total[:, None], np.vecdot(ends, ends) + squares[:, None], products
+        )
+
+    def correlation(self, n_pairs: int) -> Floats:
+        """It is 0 for a constant."""
+        totals = self.totals
+        variances = self.squares - totals * totals / n_pairs
+        sds = np.sqrt(variances * (variances > _NO_VARIANCE * self.squares))
+        covariance = self.products - totals[:, 0] * totals[:, 1] / n_pairs
+        return clamp(ratio(covariance, sds[:, 0] * sds[:, 1]), -1, 1)
 
 
-_NO_TIES = Extra()
+def ncor(y: Floats) -> LaggedSums:
+    """nCor is the correlation of y[k] with y[k+1], for y in the order of x."""
+    return LaggedSums.of(y, 1)
 
 
-def ncor(y: Floats, n_rows: int, extra: Extra = _NO_TIES) -> Floats:
-    """nCor: the correlation of y[k] with y[k+1], for y in the order of x."""
-    return _lagged_correlation(y, 1, n_rows - 1, extra)
-
-
-def ncor_abs_diff(differences: Floats, n_rows: int, extra: Extra = _NO_TIES) -> Floats:
+def ncor_abs_diff(differences: Floats) -> LaggedSums:
     """Equations 11 and 12: the correlation of A = |y[k+1] − y[k]| with B = |y[k+3] − y[k+2]|."""
-    return _lagged_correlation(differences[:, :-1], 2, n_rows - 3, extra)
+    return LaggedSums.of(differences[:, :-1], 2)
 
 
 def threshold(alpha: float, n_rows: int) -> float:
@@ -41,20 +65,3 @@ def paper_log_pvalues(statistic: Floats, n_rows: int) -> Floats:
     """Equation 13, solved for alpha."""
     below_one = 1 - 2.0**-53
     return log_ndtr(-np.arctanh(clamp(statistic, -below_one, below_one)) * (n_rows - 6) ** 0.5)
-
-
-def _lagged_correlation(values: Floats, lag: int, n_pairs: int, extra: Extra) -> Floats:
-    # A and B share all but their ends. Adding those on, and not taking them off a total,
-    # keeps an outlier at one end from swamping the other sequence.
-    shared, ends = values[:, lag:-lag], np.array([values[:, :lag], values[:, -lag:]])
-    totals = row_sums(ends) + (row_sums(shared) + extra.total)
-    squares = row_dots(ends, ends) + (row_dots(shared, shared) + extra.squares)
-    products = row_dots(values[:, :-lag], values[:, lag:]) + extra.products
-    return correlation(totals, squares, products, n_pairs)
-
-
-def correlation(totals: Floats, squares: Floats, products: Floats, n_pairs: int) -> Floats:
-    """Pearson's correlation from sums, given for A and B in two rows. It is 0 for a constant."""
-    variances = squares - totals * totals / n_pairs
-    sds = np.sqrt(variances * (variances > _NO_VARIANCE * squares))
-    return clamp(ratio(products - totals[0] * totals[1] / n_pairs, sds[0] * sds[1]), -1, 1)

@@ -1,202 +1,151 @@
 """The statistics averaged over every order of the tied rows, with no randomness.
 
-Each sum in equation 12 is replaced by its expectation. Inside a group that is exact. For the
-difference across the edge of a group, the group is reduced to four points: its lowest row, its
-highest, and two with the mean and the spread of the rest. That is exact up to four rows, and the
-edges of larger groups are a small share of the differences.
+Each sum in equation 12 is replaced by its expectation. The untied rows give the sums as if they
+were a whole column, less the terms that a tie group parts, and each group adds its own.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Floats, Ints, filled, neighbour_differences, pad, ratio, row_dots
-from .._order import SortedBlock, Ties
-from ._paper import Extra, correlation, ncor, ncor_abs_diff
+from .._arrays import Floats, Ints, origins, row_dots, row_sums, shifted
+from .._order import Neighbours, Piece, SortedBlock, Ties
+from ._any_order import over_group_orders
+from ._paper import LaggedSums, ncor, ncor_abs_diff
+from ._sketch import Sketch
 
-_WINDOW = 4  # rows, in a product A·B
+_FROM_END: Ints = np.arange(2)  # A lacks the last two differences, and B the first two
 
 
 def both_statistics(block: SortedBlock) -> tuple[Floats, Floats]:
     """Return nCor and nCor_|Δ| for each column of a block."""
-    n_rows = block.target.n_rows
     if block.ties is None:
-        return ncor(block.singles, n_rows), ncor_abs_diff(block.single_differences, n_rows)
-    if block.categorical:
-        return _over_group_orders(block, block.ties)
-    return _over_tie_orders(block, block.ties)
+        mean = block.in_pieces(lambda piece: ncor(piece.y))
+        spread = block.in_pieces(lambda piece: ncor_abs_diff(piece.differences()))
+    elif block.categorical:
+        mean, spread = over_group_orders(block, block.ties)
+    else:
+        mean, spread = _over_tie_orders(block, block.ties)
+    return mean.correlation(block.target.n_rows - 1), spread.correlation(block.target.n_rows - 3)
 
 
-@dataclass(frozen=True)
-class _Sketch:
-    """Each group as four weighted points, in arrays of shape (4, n_groups)."""
+class _Untied(NamedTuple):
+    """The untied rows' sums, with the values that only A or only B has set apart."""
 
-    points: Floats
-    weights: Floats
-    # How the mean |y − y'| of the other rows moves when each point is left out, times its weight.
-    leave_out: Floats
-
-    @classmethod
-    def of(cls, block: SortedBlock, ties: Ties) -> "_Sketch":
-        size, moments = ties.size, block.moments
-        per_inner = 1 / np.maximum(size - 2, 1)
-        above, below = moments.high - moments.mean, moments.mean - moments.low
-        middle = moments.mean + (below - above) * per_inner
-        reach = (size - 1) * (size * moments.gini - 2 * (above + below)) * per_inner**2
-        outer = 1 / size
-        inner = 0.5 - outer
-        scale = (size > 2) * 2 * per_inner / (size - 1)
-        typical = moments.gini * (1 - outer)
-        low, high = (typical - below) * scale, (typical - above) * scale
-        rest = (low + high) / -2
-        return cls(
-            np.array([moments.low, middle - reach, middle + reach, moments.high]),
-            np.array([outer, inner, inner, outer]),
-            np.array([low, rest, rest, high]),
-        )
-
-    def distances_between_neighbours(self) -> tuple[Floats, Floats]:
-        """Return the expected |y − y'| from each point to a row of the next group, and back."""
-        distances = self.points[:, None, :-1] - self.points[:, 1:]
-        np.abs(distances, out=distances)
-        return (
-            np.einsum("abg,bg->ag", distances, self.weights[:, 1:]),
-            np.einsum("abg,ag->bg", distances, self.weights[:, :-1]),
-        )
-
-    def expected(self, distances: Floats) -> Floats:
-        return np.einsum("ag,ag->g", distances, self.weights)
-
-    def dependence(self, left: Floats, right: Floats, block: SortedBlock, ties: Ties) -> Floats:
-        """Return what sharing a group adds to the expected sum of A·B, beyond E[A]·E[B]."""
-        inside = -(ties.size - 3) * block.gini_variance
-        one_edge = np.einsum("ag,ag->g", self.leave_out, left + right)
-        both_edges = (left[3] - left[0]) * (right[3] - right[0]) * (ties.size == 2) / -4
-        return inside + one_edge + both_edges
+    ends: Floats
+    total: Floats
+    squares: Floats
+    products: Floats
 
 
-def _shortened(block: SortedBlock, ties: Ties) -> tuple[Ints, int]:
-    """Return how many places each group takes in columns of one width, and that width.
+class _Ends(NamedTuple):
+    """Of shape (k, 2): the start and the end of each column."""
 
-    No window sees both ends of a longer group, so its inner places are all alike and can be
-    counted instead. One such group in each column takes up the slack.
-    """
-    slots = np.minimum(ties.size, _WINDOW).astype(np.intp)
-    lengths = block.n_singles + ties.total(slots).astype(np.intp)
-    long = np.flatnonzero(slots == _WINDOW)
-    taker = np.full(ties.n_columns, -1)
-    taker[ties.column[long]] = long
-    width = int(lengths.max())
-    slots[taker[taker >= 0]] += width - lengths[taker >= 0]
-    return slots, width
+    group: Ints  # the flat place of the outermost tie group
+    n_untied: Ints  # rows beyond it
 
 
-def _over_tie_orders(block: SortedBlock, ties: Ties) -> tuple[Floats, Floats]:
-    n_rows, size, moments = block.target.n_rows, ties.size, block.moments
-    mean, gini = moments.mean, moments.gini
-    slots, width = _shortened(block, ties)
-    y, start, tied = block.interleave(mean, slots, width)
-    unplaced, last, origin = size - slots, start + slots - 1, ties.column * width
-    has_left, has_right = start > origin, last < origin + (width - 1)
+def _over_tie_orders(block: SortedBlock, ties: Ties) -> tuple[LaggedSums, LaggedSums]:
+    size, mean, gini = ties.size, block.moments.mean, block.moments.gini
+    beside = block.neighbours()
+    group: Ints = origins(size) + np.maximum(ties.count - 1, 0)[:, None] * _FROM_END
+    n_untied = ties.n_before.take(group)
+    n_untied[:, 1] = block.n_singles - n_untied[:, 1] * (ties.count > 0)
+    ends = _Ends(group, n_untied)
+
+    flat = block.singles.reshape(-1)
+    left_y, right_y = flat.take(beside.left), flat.take(beside.right)
+    next_mean = shifted(mean, -1) * beside.touches_next + right_y
+    within = row_sums(block.moments.squares)
+    variance = block.moments.squares / np.maximum(size, 1)
+    at_end, of_means, variances = n_untied == 0, np.vecdot(size * mean, mean), row_sums(variance)
     # A and B each lack one end of the column.
-    variance = moments.squares / size
-    kept_squares = moments.squares - variance * (2.0 - has_left - has_right) / 2
-    extra = Extra(
-        ties.total(unplaced * mean),
-        ties.total(unplaced * mean**2 + kept_squares),
-        ties.total(unplaced * mean**2 - variance),
+    end_means, end_variance = mean.take(group) * at_end, row_sums(variance.take(group) * at_end)
+    parted = np.vecdot(left_y, flat.take(ties.n_before + origins(block.singles)))
+    across = np.vecdot(mean, left_y + next_mean) - parted
+    untied = block.in_pieces(_sum_rows, ends)
+    mean_sums = LaggedSums.with_ends(
+        (untied.ends + end_means)[..., None],
+        untied.total + np.vecdot(size, mean) - row_sums(end_means),
+        untied.squares + of_means - np.vecdot(end_means, end_means) + within - end_variance / 2,
+        untied.products + across + of_means - np.vecdot(mean, mean) - variances,
     )
-    mean_statistic = ncor(y, n_rows, extra)
 
-    sketch = _Sketch.of(block, ties)
-    left = np.abs(sketch.points - y.take(start - 1, mode="clip"))
-    right = np.abs(sketch.points - y.take(last + 1, mode="clip"))
-    touches = ties.touches_next
-    to_next, to_previous = sketch.distances_between_neighbours()
-    right[:, :-1] = np.where(touches, to_next, right[:, :-1])
-    left[:, 1:] = np.where(touches, to_previous, left[:, 1:])
-    left *= has_left
-    right *= has_right
+    sketch = Sketch.of(block, ties)
+    has_left, has_right = beside.has_left, beside.has_right
+    left, right = sketch.distances_to(left_y, has_left), sketch.distances_to(right_y, has_right)
+    sketch.add_neighbours(left, right, beside.touches_next)
+    left_edge, right_edge = sketch.expected(left), sketch.expected(right)
+    dependence = sketch.dependence(left, right)
+    del sketch, left, right
 
-    differences = neighbour_differences(y)
-    del y
-    squares = row_dots(differences, differences)
-    squares += ties.total(2 * moments.squares + variance * (1.0 * has_left + has_right))
-    flat = differences.reshape(-1)
-    flat[tied] = gini.repeat(slots)
-    flat[start - 1] = sketch.expected(left)
-    flat[last] = sketch.expected(right)
-    lost_squares = squares - row_dots(differences, differences) - ties.total(unplaced * gini**2)
-    extra = Extra(
-        ties.total(unplaced * gini),
-        ties.total(unplaced * gini**2) + lost_squares * (n_rows - 3) / (n_rows - 1),
-        ties.total(unplaced * gini**2 + sketch.dependence(left, right, block, ties)),
-    )
-    return mean_statistic, ncor_abs_diff(differences, n_rows, extra)
+    # Each difference is counted with the row or the group before it.
+    inside = (size - 1) * gini
+    total = row_sums(right_edge) + row_sums(inside)
+    squares = np.vecdot(right_edge, right_edge) + np.vecdot(inside, gini)
+    left_step, right_step = (mean - left_y) * has_left, mean - next_mean
+    right_step *= has_right | beside.touches_next
+    # What the expected squares have beyond the squares of the expected differences.
+    scatter = np.vecdot(left_step, left_step) - np.vecdot(left_edge * has_left, left_edge)
+    scatter += np.vecdot(right_step, right_step) + 2 * (within + variances) - end_variance - squares
 
+    # Each product is of the two differences on either side of a third.
+    outward = shifted(gini, -1) * beside.touches_next
+    untied = block.in_pieces(_sum_differences, ends, beside, left_edge, right_edge, outward)
+    is_pair = size == 2
+    outward += (left_edge + right_edge + (size - 3) * gini) * ~is_pair
+    products = np.vecdot(gini, outward) + np.vecdot(left_edge * is_pair, right_edge) + dependence
 
-def _over_group_orders(block: SortedBlock, ties: Ties) -> tuple[Floats, Floats]:
-    """Average over the order of the groups too: any group is as likely a neighbour as another."""
-    n_rows, size, moments = block.target.n_rows, ties.size, block.moments
-    n_groups, singles = block.n_values, block.singles
-    mean, gini, variance = moments.mean, moments.gini, moments.squares / size
-
-    def across_edges(total: Floats, squares: Floats) -> Floats:
-        """The expected sum, over the edges, of the product of two groups' values."""
-        return (total**2 - squares) / n_groups
-
-    single_total, single_squares = singles.sum(axis=1), row_dots(singles, singles)
-    means, mean_squares = single_total + ties.total(mean), single_squares + ties.total(mean**2)
-    second_moments = mean_squares + ties.total(variance)
-    between = across_edges(means, mean_squares)
-    products = ties.total((size - 1) * mean**2 - variance) + between
-    # Any group may be the one whose last row has no successor.
-    totals = single_total + ties.total(size * mean) - means / n_groups
-    squares = single_squares + ties.total(size * (mean**2 + variance)) - second_moments / n_groups
-    mean_statistic = correlation(_twice(totals), _twice(squares), products, n_rows - 1)
-
-    sketch = _Sketch.of(block, ties)
-    outward, single_edges = _distances_to_any_other(block, ties, sketch)
-    edge = sketch.expected(outward)
-    edge_share = (n_groups - 1) / n_groups
-    totals = ties.total((size - 1) * gini) + edge_share * (ties.total(edge) + single_edges.sum(1))
-    squares = ties.total(2 * moments.squares) + 2 * (edge_share * second_moments - between)
-    # Windows whose middle rows are in two groups, and then those where they are in one.
-    products = across_edges(
-        ties.total(gini) + edge_share * single_edges.sum(axis=1),
-        ties.total(gini**2) + edge_share**2 * row_dots(single_edges, single_edges),
-    )
-    share = edge_share[ties.column]
-    products += ties.total(
-        np.where(size == 2, (share * edge) ** 2, (size - 3) * gini**2 + 2 * share * edge * gini)
-        + sketch.dependence(share * outward, share * outward, block, ties)
-    )
-    kept = (n_rows - 3) / (n_rows - 1)
-    return mean_statistic, correlation(
-        _twice(totals * kept), _twice(squares * kept), products, n_rows - 3
+    edges = np.array([left_edge.take(group), right_edge.take(group)])
+    outer, inner = edges[[0, 1], :, [0, 1]].T, edges[[1, 0], :, [0, 1]].T
+    first = gini.take(group)
+    inwards = outer, first, np.where(is_pair.take(group), inner, first)
+    step = _FROM_END + 1 - n_untied[..., None]
+    in_groups = np.choose(step, [each[..., None] for each in inwards], mode="clip") * (step >= 0)
+    of_ends = in_groups.reshape(-1, 4)
+    kept = (block.target.n_rows - 3) / (block.target.n_rows - 1)
+    return mean_sums, LaggedSums.with_ends(
+        untied.ends + in_groups,
+        untied.total + total - row_sums(of_ends),
+        untied.squares + squares - np.vecdot(of_ends, of_ends) + scatter * kept,
+        untied.products + products,
     )
 
 
-def _twice(values: Floats) -> Floats:
-    return np.stack([values, values])
+def _sum_rows(piece: Piece, ends: _Ends) -> _Untied:
+    y, flat = piece.y, piece.y.reshape(-1)
+    products = row_dots(y[:, 1:], y[:, :-1])
+    places = origins(y) + (piece.n_singles - 1)[:, None] * _FROM_END
+    places = np.where(ends.n_untied[piece.columns] > 0, places, -1)
+    values, flat[places] = flat[places], 0
+    sums = _Untied(values, row_sums(y), row_dots(y, y), products)
+    flat[places] = values
+    return sums
 
 
-def _distances_to_any_other(
-    block: SortedBlock, ties: Ties, sketch: _Sketch
-) -> tuple[Floats, Floats]:
-    """Return the expected |y − y'| to a row of a random other group: of each point, of singles."""
-    n_points = 4 * ties.count
-    width = int(n_points.max())
-    is_single = block.present
-    points = np.hstack([pad(sketch.points.T.ravel(), n_points, width), block.singles])
-    weights = np.hstack([pad(sketch.weights.T.ravel(), n_points, width), is_single])
-    order = np.argsort(points, axis=1) + np.arange(0, points.size, points.shape[1])[:, None]
-    points, weights = points.take(order), weights.take(order)
-    mass, moment = np.cumsum(weights, axis=1), np.cumsum(weights * points, axis=1)
-    sums = np.empty_like(points)
-    sums.put(order, points * (2 * mass - mass[:, -1:]) + moment[:, -1:] - 2 * moment)
-    n_others = block.n_values - 1.0
-    own = np.einsum("abg,bg->ag", np.abs(sketch.points[:, None] - sketch.points), sketch.weights)
-    of_points = sums[:, :width][filled(n_points, width)].reshape(-1, 4).T
-    outward = ratio(of_points - own, n_others[ties.column])
-    return outward, ratio(sums[:, width:] * is_single, n_others[:, None])
+def _sum_differences(
+    piece: Piece,
+    ends: _Ends,
+    beside: Neighbours,
+    left_edge: Floats,
+    right_edge: Floats,
+    outward: Floats,
+) -> _Untied:
+    """Also add to ``outward`` the differences just beyond the untied rows beside each group."""
+    columns, after = piece.columns, piece.differences()
+    start = columns.start * after.shape[1]
+    left, right = beside.left[columns] - start, beside.right[columns] - start
+    before = shifted(after, 1)
+    # Each row's difference to the next row and from the one before, whether that is tied or not.
+    to_next, from_previous = after.reshape(-1), before.reshape(-1)
+    to_next[left], from_previous[right] = left_edge[columns], right_edge[columns]
+    after[:, -1] = before[:, -1] = 0
+    outward[columns] += from_previous.take(left) + to_next.take(right)
+    from_previous[left] = 0
+    products = row_dots(before[:, :-1], after[:, 1:])
+
+    last = (piece.n_singles - 2)[:, None] - _FROM_END
+    places = np.array([0 * last + _FROM_END, last]).swapaxes(0, 1) + origins(after)[..., None]
+    places = np.where(ends.n_untied[columns, :, None] > _FROM_END + 1, places, -1)
+    values, to_next[places] = to_next[places], 0
+    return _Untied(values, row_sums(after), row_dots(after, after), products)
