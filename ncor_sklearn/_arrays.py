@@ -11,6 +11,7 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
 _LONG_RUN = 10
+_MAX_BLOCKING_ROWS = 500
 
 
 def ratio(top: Any, bottom: Any) -> Floats:
@@ -23,26 +24,30 @@ def clamp(values: Any, low: Any, high: Any) -> Floats:
     return np.minimum(np.maximum(values, low), high)
 
 
-def row_dots(first: NDArray[Any], second: NDArray[Any]) -> Floats:
-    """As ``np.vecdot``, which lets other threads run only if it has over 500 rows to do."""
-    if first.size < 2**16 or first.size > 500 * first.shape[-1]:
+def _blocks_threads(matrix: NDArray[Any]) -> bool:
+    """``np.vecdot`` lets other threads run only if it has over 500 rows to do."""
+    return 2**16 <= matrix.size <= _MAX_BLOCKING_ROWS * matrix.shape[-1]
+
+
+def row_dots(first: Floats, second: Floats) -> Floats:
+    """As ``np.vecdot`` of two matrices, but other threads can run meanwhile."""
+    if not _blocks_threads(first):
         return np.vecdot(first, second)
-    length = first.size // 1024
-    whole = first.shape[-1] // length * length
-    pieces = (
-        values[..., :whole].reshape(*values.shape[:-1], -1, length) for values in (first, second)
-    )
-    rest = np.vecdot(first[..., whole:], second[..., whole:])
-    return np.add(np.vecdot(*pieces).sum(axis=-1), rest)
+    n_parts = _MAX_BLOCKING_ROWS // len(first) + 1
+    shape, whole = (len(first), n_parts, -1), first.shape[1] // n_parts * n_parts
+    parts = np.vecdot(first[:, :whole].reshape(shape), second[:, :whole].reshape(shape))
+    return row_sums(parts) + np.vecdot(first[:, whole:], second[:, whole:])
 
 
 def row_sums(matrix: NDArray[Any]) -> Floats:
     """As ``sum(axis=-1)``. On short rows a dot product takes a fraction of the time."""
     width = matrix.shape[-1]
-    return np.vecdot(matrix, _ones(width)) if width <= 1024 else np.einsum("...i->...", matrix)
+    if width > 1024 or _blocks_threads(matrix):
+        return np.einsum("...i->...", matrix)
+    return np.vecdot(matrix, _ones(width))
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def _ones(length: int) -> Floats:
     return np.ones(length)
 

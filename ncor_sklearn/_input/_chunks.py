@@ -13,7 +13,7 @@ from ._tables import Columns, as_stored
 Result = TypeVar("Result")
 
 # Large enough to hide the cost of a task, small enough to answer Ctrl-C at once.
-_CHUNK_CELLS = 2**21
+_CHUNK_CELLS = 2**20
 # A task on a cluster costs milliseconds, and every chunk needs all rows in one place.
 _LAZY_CHUNK_CELLS = 2**23
 
@@ -28,7 +28,7 @@ def map_chunks(
     """Yield each chunk's number of columns and ``function(chunk, shared)``, in order."""
     if columns.is_lazy:
         return _on_dask(function, columns, shared)
-    if columns.n_rows * columns.n_columns <= _CHUNK_CELLS // 8:
+    if columns.n_rows * columns.n_columns <= _CHUNK_CELLS // 4:
         return iter([(columns.n_columns, function(columns, shared))])
     n_workers = effective_n_jobs(n_jobs)
     spans = _spans(columns, _CHUNK_CELLS, n_workers)
@@ -46,7 +46,7 @@ def _spans(columns: Columns, cells: int, n_workers: int) -> list[tuple[int, int]
     if columns.is_sparse:
         # A column's tests cost about as much as a few dozen stored values.
         work = columns.table.indptr + 32 * np.arange(n_columns + 1)
-        cells //= 8
+        cells //= 4
     else:
         work = np.arange(n_columns + 1) * columns.n_rows
     n_chunks = -(-int(work[-1]) // cells)

@@ -16,10 +16,13 @@ class Stretches:
     """The places of a matrix between given edges, in each row."""
 
     def __init__(self, edges: Ints, matrix: Floats) -> None:
-        starts = edges[:, :-1] + origins(matrix)
+        self.edges = edges + origins(matrix)  # flat
+        starts = self.edges[:, :-1]
         self.shape, self._starts = starts.shape, starts.reshape(-1)
         occupied = edges[:, 1:] > edges[:, :-1]
-        self._occupied = None if occupied.all() else np.flatnonzero(occupied)
+        self._occupied = (
+            None if np.count_nonzero(occupied) == occupied.size else np.flatnonzero(occupied)
+        )
         if self._occupied is not None:
             self._starts = self._starts[self._occupied]
 
@@ -85,11 +88,8 @@ class Cells:
             return cls(n_columns, edges, keys=keys.reshape(-1))
         return cls(n_columns, edges, Stretches(earlier, middle))
 
-    def edges_in(self, piece: Piece) -> Ints:
-        return self.edges if len(self.edges) == 1 else self.edges[piece.columns]
-
     def singles_in(self, piece: Piece) -> Stretches:
-        return Stretches(self.edges_in(piece), piece.y)
+        return Stretches(self.edges[piece.columns] if piece.padded else self.edges, piece.y)
 
     def n_singles(self, margin: int = 0) -> Floats:
         """Count the untied rows in each cell, but for ``margin`` at each end of the column."""

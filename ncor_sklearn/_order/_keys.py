@@ -66,7 +66,7 @@ def sort_tags(x: Floats, tags: Ints, places: Ints) -> tuple[Ints, TieRuns | None
 def _prepare(x: Floats) -> None:
     """Refuse infinity, put it in the place of NaN, and remove offsets that would waste bits."""
     low, high = x.min(axis=1), x.max(axis=1)
-    if not (low.min() > -np.inf and high.max() < np.inf):
+    if not np.isfinite([low, high]).all():
         low, high = np.fmin.reduce(x, axis=1), np.fmax.reduce(x, axis=1)
         infinite = np.isinf(low) | np.isinf(high)
         if infinite.any():

@@ -49,7 +49,7 @@ def over_group_orders(block: SortedBlock, ties: Ties) -> tuple[LaggedSums, Lagge
 
 
 def _symmetric(totals: Floats, squares: Floats, products: Floats) -> LaggedSums:
-    return LaggedSums(np.array([totals, totals]).T, np.array([squares, squares]).T, products)
+    return LaggedSums(np.zeros((len(totals), 2, 1)), totals, squares, products)
 
 
 def _distances_to_any_other(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Floats, clamp, origins, ratio, row_sums
+from .._arrays import Floats, clamp, ratio, row_sums
 from .._order import Cells, Piece, SortedBlock
 
 _CELLS = np.array([3, 5, 9, 15])
@@ -34,19 +34,20 @@ def effect_sizes(block: SortedBlock, ncor: Floats) -> tuple[Floats, Floats]:
 class _CellSums(NamedTuple):
     y: Floats
     differences: Floats
+    crossing: Floats  # the difference across each edge
 
 
 def _sum_cells(piece: Piece, cells: Cells) -> _CellSums:
     stretches, differences = cells.singles_in(piece), piece.differences()
-    # A difference belongs half to each of its rows, or a mirror image would differ.
-    crossing = differences.take(cells.edges_in(piece) + (origins(differences) - 1)) / 2
-    spreads = stretches.sums(differences) + crossing[:, :-1] - crossing[:, 1:]
-    return _CellSums(stretches.sums(piece.y), spreads)
+    crossing = differences.reshape(-1)[stretches.edges - 1]
+    return _CellSums(stretches.sums(piece.y), stretches.sums(differences), crossing)
 
 
 def _cells(block: SortedBlock) -> tuple[Floats, Floats, Floats, Floats]:
     cells, ties = Cells.of(block, _CELLS, _MIN_ROWS), block.ties
-    rows, (totals, spreads) = cells.n_singles(), block.in_pieces(_sum_cells, cells)
+    rows, (totals, spreads, crossing) = cells.n_singles(), block.in_pieces(_sum_cells, cells)
+    # A difference belongs half to each of its rows, or a mirror image would differ.
+    spreads += (crossing[:, :-1] - crossing[:, 1:]) / 2
     if ties is None:
         return rows, totals, rows, spreads
     # Where they are few, the untied rows are no neighbours.

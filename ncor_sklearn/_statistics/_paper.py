@@ -12,38 +12,32 @@ _NO_VARIANCE = 1e-13
 
 
 class LaggedSums(NamedTuple):
-    """The sums for Pearson's correlation of a sequence A with B, which is the same moved on."""
+    """The sums for Pearson's correlation of a sequence A with B, which is the same moved on.
 
-    totals: Floats  # (k, 2): of A and of B
+    The values that only one has are kept apart, and added on. Taking them off a total would let
+    an outlier at one end swamp the other sequence.
+    """
+
+    ends: Floats  # (k, 2, lag): of A alone, and of B alone
+    total: Floats  # of the values that they share
     squares: Floats
     products: Floats
 
     @classmethod
     def of(cls, values: Floats, lag: int) -> "LaggedSums":
         shared = values[:, lag:-lag]
-        ends = np.array([values[:, :lag], values[:, -lag:]]).swapaxes(0, 1)
+        ends = np.concatenate([values[:, None, :lag], values[:, None, -lag:]], axis=1)
         products = row_dots(values[:, :-lag], values[:, lag:])
-        return cls.with_ends(ends, row_sums(shared), row_dots(shared, shared), products)
-
-    @classmethod
-    def with_ends(
-        cls, ends: Floats, total: Floats, squares: Floats, products: Floats
-    ) -> "LaggedSums":
-        """Add to what A and B share the values that only one has, of shape (k, 2, lag).
-
-        Taking those off a total would let an outlier at one end swamp the other sequence.
-        """
-        return cls(
-            row_sums(ends) + total[:, None], np.vecdot(ends, ends) + squares[:, None], products
-        )
+        return cls(ends, row_sums(shared), row_dots(shared, shared), products)
 
     def correlation(self, n_pairs: int) -> Floats:
         """It is 0 for a constant."""
-        totals = self.totals
-        variances = self.squares - totals * totals / n_pairs
-        sds = np.sqrt(variances * (variances > _NO_VARIANCE * self.squares))
-        covariance = self.products - totals[:, 0] * totals[:, 1] / n_pairs
-        return clamp(ratio(covariance, sds[:, 0] * sds[:, 1]), -1, 1)
+        ends = self.ends.T
+        totals, squares = sum(ends, self.total), sum(ends * ends, self.squares)
+        means = totals / n_pairs
+        variances = squares - totals * means
+        sds = np.sqrt(variances * (variances > _NO_VARIANCE * squares))
+        return clamp(ratio(self.products - totals[0] * means[1], sds[0] * sds[1]), -1, 1)
 
 
 def ncor(y: Floats) -> LaggedSums:

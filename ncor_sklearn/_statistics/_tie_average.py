@@ -29,15 +29,6 @@ def both_statistics(block: SortedBlock) -> tuple[Floats, Floats]:
     return mean.correlation(block.target.n_rows - 1), spread.correlation(block.target.n_rows - 3)
 
 
-class _Untied(NamedTuple):
-    """The untied rows' sums, with the values that only A or only B has set apart."""
-
-    ends: Floats
-    total: Floats
-    squares: Floats
-    products: Floats
-
-
 class _Ends(NamedTuple):
     """Of shape (k, 2): the start and the end of each column."""
 
@@ -48,7 +39,7 @@ class _Ends(NamedTuple):
 def _over_tie_orders(block: SortedBlock, ties: Ties) -> tuple[LaggedSums, LaggedSums]:
     size, mean, gini = ties.size, block.moments.mean, block.moments.gini
     beside = block.neighbours()
-    group: Ints = origins(size) + np.maximum(ties.count - 1, 0)[:, None] * _FROM_END
+    group = origins(size) + np.outer(np.maximum(ties.count - 1, 0), _FROM_END).astype(np.intp)
     n_untied = ties.n_before.take(group)
     n_untied[:, 1] = block.n_singles - n_untied[:, 1] * (ties.count > 0)
     ends = _Ends(group, n_untied)
@@ -64,7 +55,7 @@ def _over_tie_orders(block: SortedBlock, ties: Ties) -> tuple[LaggedSums, Lagged
     parted = np.vecdot(left_y, flat.take(ties.n_before + origins(block.singles)))
     across = np.vecdot(mean, left_y + next_mean) - parted
     untied = block.in_pieces(_sum_rows, ends)
-    mean_sums = LaggedSums.with_ends(
+    mean_sums = LaggedSums(
         (untied.ends + end_means)[..., None],
         untied.total + np.vecdot(size, mean) - row_sums(end_means),
         untied.squares + of_means - np.vecdot(end_means, end_means) + within - end_variance / 2,
@@ -104,7 +95,7 @@ def _over_tie_orders(block: SortedBlock, ties: Ties) -> tuple[LaggedSums, Lagged
     in_groups = np.choose(step, [each[..., None] for each in inwards], mode="clip") * (step >= 0)
     of_ends = in_groups.reshape(-1, 4)
     kept = (block.target.n_rows - 3) / (block.target.n_rows - 1)
-    return mean_sums, LaggedSums.with_ends(
+    return mean_sums, LaggedSums(
         untied.ends + in_groups,
         untied.total + total - row_sums(of_ends),
         untied.squares + squares - np.vecdot(of_ends, of_ends) + scatter * kept,
@@ -112,13 +103,13 @@ def _over_tie_orders(block: SortedBlock, ties: Ties) -> tuple[LaggedSums, Lagged
     )
 
 
-def _sum_rows(piece: Piece, ends: _Ends) -> _Untied:
+def _sum_rows(piece: Piece, ends: _Ends) -> LaggedSums:
     y, flat = piece.y, piece.y.reshape(-1)
     products = row_dots(y[:, 1:], y[:, :-1])
     places = origins(y) + (piece.n_singles - 1)[:, None] * _FROM_END
     places = np.where(ends.n_untied[piece.columns] > 0, places, -1)
     values, flat[places] = flat[places], 0
-    sums = _Untied(values, row_sums(y), row_dots(y, y), products)
+    sums = LaggedSums(values, row_sums(y), row_dots(y, y), products)
     flat[places] = values
     return sums
 
@@ -130,7 +121,7 @@ def _sum_differences(
     left_edge: Floats,
     right_edge: Floats,
     outward: Floats,
-) -> _Untied:
+) -> LaggedSums:
     """Also add to ``outward`` the differences just beyond the untied rows beside each group."""
     columns, after = piece.columns, piece.differences()
     start = columns.start * after.shape[1]
@@ -148,4 +139,4 @@ def _sum_differences(
     places = np.array([0 * last + _FROM_END, last]).swapaxes(0, 1) + origins(after)[..., None]
     places = np.where(ends.n_untied[columns, :, None] > _FROM_END + 1, places, -1)
     values, to_next[places] = to_next[places], 0
-    return _Untied(values, row_sums(after), row_dots(after, after), products)
+    return LaggedSums(values, row_sums(after), row_dots(after, after), products)
