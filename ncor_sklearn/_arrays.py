@@ -10,13 +10,14 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
+_ZERO, _INFINITY = np.array(0.0), np.array(np.inf)  # quicker to use than Python's numbers
 _LONG_RUN = 10
-_MAX_BLOCKING_ROWS = 500
+_MIN_BLOCKING, _MAX_BLOCKING_ROWS = 2**16, 500
 
 
 def ratio(top: Any, bottom: Any) -> Floats:
     """Divide, with 0 wherever the denominator is not positive."""
-    return top / np.where(bottom > 0, bottom, np.inf)
+    return top / np.where(bottom > _ZERO, bottom, _INFINITY)
 
 
 def clamp(values: Any, low: Any, high: Any) -> Floats:
@@ -26,7 +27,7 @@ def clamp(values: Any, low: Any, high: Any) -> Floats:
 
 def _blocks_threads(matrix: NDArray[Any]) -> bool:
     """``np.vecdot`` lets other threads run only if it has over 500 rows to do."""
-    return 2**16 <= matrix.size <= _MAX_BLOCKING_ROWS * matrix.shape[-1]
+    return _MIN_BLOCKING <= matrix.size <= _MAX_BLOCKING_ROWS * matrix.shape[-1]
 
 
 def row_dots(first: Floats, second: Floats) -> Floats:
@@ -42,6 +43,8 @@ def row_dots(first: Floats, second: Floats) -> Floats:
 def row_sums(matrix: NDArray[Any]) -> Floats:
     """As ``sum(axis=-1)``. On short rows a dot product takes a fraction of the time."""
     width = matrix.shape[-1]
+    if matrix.ndim == 2 and matrix.size <= 4096:  # too small for BLAS to start threads
+        return matrix.dot(_ones(width))
     if width > 1024 or _blocks_threads(matrix):
         return np.einsum("...i->...", matrix)
     return np.vecdot(matrix, _ones(width))

@@ -87,13 +87,13 @@ def _run(columns: Columns, job: _Job, n_jobs: int | None, verbose: bool) -> Scre
     chunks = map_chunks(_screen_chunk, columns, job, n_jobs=n_jobs)
     if verbose:
         chunks = _with_progress(chunks, columns.n_columns)
-    results = np.hstack([result for _, result in chunks])
+    results = np.concatenate([result for _, result in chunks], axis=1)
     # Sums differ in their last bits with a column's place in a block. Equal columns must tie.
     fraction, exponent = np.frexp(results[2:6])
-    results[2:6] = np.ldexp(np.rint(fraction * 2.0**36), exponent - 36)
-    results[:2] = np.rint(results[:2] * 2.0**40) / 2.0**40 + 0.0
+    rounded = np.ldexp(np.rint(fraction * 2.0**36) / 2.0**36, exponent)
+    ncor, ncor_abs_diff = np.rint(results[:2] * 2.0**40) / 2.0**40 + 0.0
     n_values, testable, kinds = results[6:].astype(np.intp)
-    return Screen._make([*results[:6], n_values, testable > 0, kinds])
+    return Screen._make([ncor, ncor_abs_diff, *rounded, n_values, testable > 0, kinds])
 
 
 def _with_progress(chunks: Iterator[tuple[int, Any]], n_columns: int) -> Iterator[tuple[int, Any]]:
@@ -119,7 +119,7 @@ def _screen_chunk(columns: Columns, job: _Job) -> Floats:
     with_scores = job.method != "paper" and job.target.varies
     is_category = kinds == KINDS.index("category")
     for categorical in set(is_category.tolist()):
-        members = np.flatnonzero(is_category == categorical)
+        members = (is_category == categorical).nonzero()[0]
         part = numbers if len(members) == len(kinds) else numbers[:, members]
         try:
             for indices, block in sort(part, job.target, categorical, with_scores):
@@ -135,11 +135,14 @@ def _screen_block(block: SortedBlock, job: _Job) -> Floats:
     testable = (n_values > 1) & target.varies
     if block.categorical:
         testable &= n_values < target.n_rows
-    untested = np.array([0, 0, 0, 0, 0, 1.0])[:, None]
-    if target.class_counts is not None:
-        untested[[1, 5]] = np.nan
     results = np.empty((len(Screen._fields) - 1, len(n_values)))
-    results[:6] = np.where(testable, _measure(block, job), untested) if testable.any() else untested
+    n_testable = np.count_nonzero(testable)
+    if n_testable:
+        results[:6] = _measure(block, job)
+    if n_testable < len(testable):
+        no_spread = target.class_counts is not None
+        untested = (0, np.nan, 0, 0, 0, np.nan) if no_spread else (0, 0, 0, 0, 0, 1)
+        results[:6, ~testable] = np.array(untested)[:, None]
     results[6], results[7] = n_values, testable
     return results
 

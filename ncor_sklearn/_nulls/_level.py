@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import Bools, Floats, Ints, filled, neighbour_differences, pad, ratio, row_sums, runs
-from .._order import PIECE_CELLS, SortedBlock, spans
+from .._order import PIECE_CELLS, Piece, SortedBlock, spans
 from ._trend import Curve
 
 
@@ -47,9 +47,7 @@ NO_SPREAD = 1e-12  # on the scale of y: less than this is rounding error
 class Levelled(NamedTuple):
     """The masks, shaped like ``block.singles``, mark rows to set aside, if there are any."""
 
-    unit: Floats | float = (
-        1.0  # of the levelled rows, which gives the noise of every column one scale
-    )
+    unit: Floats | float = 1.0  # of the new rows, which gives every column's noise one scale
     steep_adjacent: Bools | None = None  # for differences between adjacent rows
     steep_wide: Bools | None = None  # for neighbourhoods
 
@@ -83,39 +81,34 @@ def _level(
     x = curve.x
     if is_single is not None:
         x, y = pad(x[is_single], count, width), pad(y[is_single], count, width)
-    has_next = filled(count - 1, width)
-    differences = neighbour_differences(y)
-    differences *= has_next
+    differences = Piece(slice(None), y, count, is_single is not None).differences()
 
     own_noise = noise = _typical(differences, count - 1)
     if block.ties is not None:
         in_groups = np.vecdot(block.ties.size[moving], block.moments.gini[moving])
         noise = (noise * count + in_groups) / block.target.n_rows
     # Where y hardly moves at all, neither does its mean.
-    restless = has_next & ~_is_still(differences, has_next, noise)
-    block.singles[moving] = y
-    del differences, y
-    slope = curve.typical_slope(noise)
+    has_next = filled(count - 1, width)
+    restless = _without_still_runs(has_next, differences < _STILL * noise[:, None])
+    del differences
+    slope = curve.typical_slope(noise, block.target.n_rows * block.target.largest)
     del curve
-    gaps = neighbour_differences(x)
+    moves = neighbour_differences(x)
     del x
-    reach = np.where(slope > 0, ratio(noise, slope), np.inf)[:, None]
+    moves *= slope[:, None]
     masks = []
-    for move, misfit, margin, _ in all_limits:
-        mask = _widened((gaps > move * reach) & restless, margin, margin + 1)
-        unresolved = _widened(turns.exceeding(misfit * noise), 0, 1)
-        mask |= unresolved if is_single is None else pad(unresolved[is_single], count, width)
-        masks.append(mask)
-    del gaps
-    y = block.singles[moving]
-    for mask, limits in zip(masks, all_limits, strict=True):
-        for climb in limits.climbs:
+    for move, misfit, margin, climbs in all_limits:
+        mask = _widened((moves > move * noise[:, None]) & restless, margin, margin + 1)
+        if (unresolved := turns.exceeding(misfit * noise)) is not None:
+            unresolved = _widened(unresolved, 0, 1)
+            mask |= unresolved if is_single is None else pad(unresolved[is_single], count, width)
+        for climb in climbs:
             _mark_climbs(mask, y, count, climb)
+        masks.append(mask)
+    del moves
 
     unit = own_noise * (own_noise > NO_SPREAD) / block.target.law.gini
-    scale = ratio(1.0, unit)[:, None]
-    y *= scale
-    block.singles[moving] = y
+    block.singles[moving] = np.multiply(y, ratio(1.0, unit)[:, None], out=y)
     for mask in masks[1:]:
         mask |= _widened(masks[0], 1, 1)
     masks[0] = _widened(masks[0], 1, 0)
@@ -124,39 +117,44 @@ def _level(
 
 def _distinct_values(block: SortedBlock, moving: Ints) -> tuple[Curve, Bools | None]:
     """Return the mean y at each distinct x and, if there are ties, which of those are untied."""
-    x = np.ascontiguousarray(block.x[block.columns[moving]], dtype=np.float64)
+    x = block.x[block.columns[moving]].astype(np.float64, order="C", copy=False)
     x.sort()
-    missing = np.isnan(x[:, -1])
-    n_values, ties = block.n_values[moving], block.ties
-    if ties is None:
-        y, is_single = block.singles[moving], None
-    else:
-        y, is_single = block.distinct_means(moving)
+    count, high = block.n_values[moving], x[:, -1]
+    y, is_single = (
+        (block.singles[moving], None) if block.ties is None else block.distinct_means(moving)
+    )
+    missing = np.isnan(high)
+    if is_single is not None:
         opens = np.ones(x.shape, dtype=bool)
         opens[:, 1:] = (x[:, 1:] != x[:, :-1]) & ~np.isnan(x[:, :-1])
-        x = pad(x[opens], n_values, y.shape[1])
-    high = x[np.arange(len(x)), n_values - missing - 1][:, None]
+        x = pad(x[opens], count, y.shape[1])
     if missing.any():
-        np.fmin(x, high, out=x)
-    np.ldexp(x, -np.frexp(np.maximum(high, -x[:, :1]))[1], out=x)  # exact, and safe from overflow
-    return Curve(x, y, n_values - missing), is_single
+        count = count - missing
+        high = x[np.arange(len(x)), count - 1]
+        np.fmin(x, high[:, None], out=x)
+    # A power of two is exact, and makes differences safe from overflow.
+    x *= np.ldexp(1.0, -np.frexp(np.maximum(high, -x[:, 0]) + 1e-300)[1])[:, None]
+    return Curve(x, y, tuple(count.tolist())), is_single
 
 
 def _typical(differences: Floats, count: Ints) -> Floats:
     """Return a bounded mean, or the very differences to be set aside would set the scale."""
-    typical, bounded = row_sums(differences) / count, None
+    bound, bounded, factor = row_sums(differences) * 2 / count, None, 2.1 / count
     for _ in range(3):
-        bounded = np.minimum(differences, 2 * typical[:, None], out=bounded)
-        typical = row_sums(bounded) * (1.05 / count)
-    return typical
+        bounded = np.minimum(differences, bound[:, None], out=bounded)
+        bound = row_sums(bounded) * factor
+    return bound / 2
 
 
-def _is_still(differences: Floats, present: Bools, noise: Floats) -> Bools:
-    """Mark the runs of six differences that are all far smaller than usual."""
-    small = (differences < _STILL * noise[:, None]) & present
-    starts = np.zeros(small.size, dtype=bool)
-    starts[:-5] = _sliding_sum(small.reshape(-1).view(np.int8), 6) == 6
-    return _widened(starts.reshape(small.shape), 0, 5)
+def _without_still_runs(present: Bools, small: Bools) -> Bools:
+    """Leave out the runs of six differences that are all far smaller than usual."""
+    small &= present
+    starts = (_sliding_sum(small.reshape(-1).view(np.int8), 6) == 6).nonzero()[0]
+    if not len(starts):
+        return present
+    still = np.zeros(small.shape, dtype=bool)
+    _mark_windows(still, starts, 6)
+    return present & ~still
 
 
 def _widened(mask: Bools, before: int, after: int) -> Bools:
@@ -179,9 +177,14 @@ def _mark_climbs(mask: Bools, y: Floats, count: Ints, climb: _Climb) -> None:
     if not len(starts):
         return
     column, place = np.divmod(starts, y.shape[1])
-    starts = starts[place + span <= count[column]]
-    # A window adds only the rows before the next one starts.
-    mask.reshape(-1)[runs(starts, np.minimum(np.diff(starts, append=y.size), span))] = True
+    _mark_windows(mask, starts[place + span <= count[column]], span)
+
+
+def _mark_windows(mask: Bools, starts: Ints, span: int) -> None:
+    # A window adds only the places before the next one starts.
+    lengths = np.full(len(starts), span)
+    np.minimum(starts[1:] - starts[:-1], span, out=lengths[:-1])
+    mask.reshape(-1)[runs(starts, lengths)] = True
 
 
 def _sliding_sum(values: NDArray[Any], window: int) -> NDArray[Any]:

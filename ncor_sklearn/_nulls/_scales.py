@@ -22,6 +22,7 @@ _TERMS = np.array([1, 2, 3, 5, 9, 17, 36, 65, 129, 257, 513])
 # Broad trends are the commonest, and the one cosine must keep up with a test for a line.
 _WEIGHTS = np.array([3.5, 1.3, 1, 1, 1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.5])
 _ADJACENT_WEIGHT = 1.0
+_MAX_MATRIX = 75  # cells, up to which a matrix product is faster than the transform
 # The first cosine is antisymmetric, which cancels most of the scores' skew.
 _LUMPS = np.where(_TERMS == 1, 1.0, 4.0)
 
@@ -106,21 +107,34 @@ def _spectra(cells: CellScores, n_cells: Ints, length: int) -> Floats:
     np.multiply(root, ratio(1.0, np.sqrt(row_sums(cells.precision)))[:, None], out=series[1])
     np.multiply(series[0], series[1], out=series[2])
     np.multiply(totals, scale, out=series[3:])
-    if n_cells.min() == shape[1]:
-        return dct(series, norm="ortho", overwrite_x=True)[..., :length]
-    # Columns with equally many occupied cells are transformed together.
-    order = n_cells.argsort()
-    places = np.arange(root.size).reshape(shape)[order][root[order] > 0]
-    packed = series.reshape(len(series), -1).take(places, axis=1)
-    spectra = np.zeros((len(series), shape[0], length))
-    first = start = 0
-    for count, n_columns in enumerate(np.bincount(n_cells).tolist()):
-        if count > 2 and n_columns:
-            part = packed[:, start : start + count * n_columns].reshape(-1, n_columns, count)
-            members = order[first : first + n_columns]
-            spectra[:, members, :count] = dct(part, norm="ortho")[..., :length]
-        first, start = first + n_columns, start + count * n_columns
+    spectra = _cosine_terms(series, length)
+    # Columns with empty cells are done again: together, if they have equally many.
+    short = (n_cells < shape[1]).nonzero()[0]
+    if len(short):
+        short = short[n_cells[short].argsort()]
+        places = (short[:, None] * shape[1] + np.arange(shape[1]))[root[short] > 0]
+        packed = series.reshape(len(series), -1).take(places, axis=1)
+        redone = np.zeros((len(series), len(short), length))
+        first = start = 0
+        for count, n_columns in enumerate(np.bincount(n_cells[short]).tolist()):
+            if count > 2 and n_columns:
+                part = packed[:, start : start + count * n_columns].reshape(-1, n_columns, count)
+                redone[:, first : first + n_columns, :count] = _cosine_terms(part, length)
+            first, start = first + n_columns, start + count * n_columns
+        spectra[:, short] = redone
     return spectra
+
+
+def _cosine_terms(series: Floats, length: int) -> Floats:
+    """Return at most ``length`` terms of the orthonormal cosine transform along the last axis."""
+    if series.shape[-1] > _MAX_MATRIX:
+        return dct(series, norm="ortho")[..., :length]
+    return series @ _cosine_matrix(series.shape[-1])[:, :length]
+
+
+@cache
+def _cosine_matrix(size: int) -> Floats:
+    return dct(np.eye(size), norm="ortho")
 
 
 def _test_widths(cells: CellScores, law: ScoreLaw, n_cells: Ints, widths: _Widths) -> Floats:

@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaincc, log_ndtr
+from scipy.special import gammaincc, log_ndtr, ndtri
 
 from .._arrays import Floats, ratio, row_dots
 
 _MAX_HALF_SKEW = 1.6
+_LOWEST_EXACT = -34.5  # beyond it the exact tail would underflow
 
 
 class Form(NamedTuple):
@@ -20,41 +21,40 @@ class Form(NamedTuple):
 
     def log_pvalue(self) -> Floats:
         """Return the upper tail of the gamma law with these cumulants, or log 1 if none vary."""
-        scale = ratio(1.0, np.sqrt(np.maximum(self.variance, 0)))
-        cubed = scale * scale * scale
-        lumpiness = self.lumps * cubed
-        # Lumps move the statistic in jumps of about that size, so half a jump is given back.
-        z = self.excess * scale - lumpiness / 2
-        return _log_gamma_tail(z, self.third * cubed + lumpiness) * (scale > 0)
+        return log_ndtr(self._normal_quantile())
+
+    def _normal_quantile(self) -> Floats:
+        """Return the value at which the normal law's distribution function equals that tail.
+
+        Barndorff-Nielsen's r* errs on the safe side, by under a tenth at the skew of a chi-square
+        with one degree of freedom, never underflows, and takes a fifth of the exact tail's time.
+        """
+        varies = self.variance > 0
+        scale = np.where(varies, self.variance, np.inf) ** -0.5
+        half_cubed = scale * scale * scale / 2
+        # Lumps move the statistic in jumps of about their skew, so half a jump is given back.
+        half_lumps = self.lumps * half_cubed
+        half_skew = np.maximum(self.third * half_cubed + half_lumps, 1e-3)
+        step = (self.excess * scale - half_lumps) * half_skew  # from the mean, as a share of it
+        # The law starts at −1, and a very skewed one lies almost wholly there.
+        possible = (step > -1) & varies
+        step = np.where(possible & (np.abs(step) > 1e-5), step, 1e-5)
+        shrink = np.sqrt(2 * (step - np.log1p(step))) / np.abs(step)
+        root = step * shrink / half_skew
+        quantile = np.where(possible, np.log(shrink) / root - root, np.inf)
+        if np.count_nonzero(exact := half_skew > _MAX_HALF_SKEW):
+            exact &= possible & (quantile > _LOWEST_EXACT)
+            shape = half_skew[exact] ** -2.0
+            quantile[exact] = ndtri(gammaincc(shape, shape * (1 + step[exact])))
+        return quantile
 
 
-def weakest(*forms: Form) -> Floats:
-    """Return the largest log p-value of several forms."""
-    stacked = np.empty((len(Form._fields), len(forms), *forms[0].excess.shape))
-    for index, form in enumerate(forms):
-        for field, values in enumerate(form):
-            stacked[field, index] = values
-    return Form(*stacked).log_pvalue().max(axis=0)
-
-
-def _log_gamma_tail(z: Floats, skew: Floats) -> Floats:
-    """Return the log upper tail of a gamma law with mean 0 and variance 1.
-
-    Barndorff-Nielsen's r* errs on the safe side, by under a tenth at the skew of a chi-square with
-    one degree of freedom, never underflows, and takes a fifth of the time.
-    """
-    half_skew = np.maximum(skew / 2, 1e-3)
-    step = z * half_skew  # from the mean, as a share of it
-    possible = step > -1  # the law starts at −1, and a very skewed one lies almost wholly there
-    step = np.where(possible & (np.abs(step) > 1e-5), step, 1e-5)
-    shrink = np.sqrt(2 * (step - np.log1p(step))) / np.abs(step)
-    root = step * shrink / half_skew
-    log_tail = log_ndtr(np.log(shrink) / root - root)
-    exact = (half_skew > _MAX_HALF_SKEW) & (log_tail > -600) & possible
-    if exact.any():
-        shape = half_skew[exact] ** -2.0
-        log_tail[exact] = np.log(gammaincc(shape, shape * (1 + step[exact])))
-    return log_tail * possible
+def weakest(first: Form, second: Form) -> Floats:
+    """Return the larger log p-value of two forms."""
+    stacked = np.empty((len(Form._fields), 2, *first.excess.shape))
+    for field, values in enumerate(zip(first, second, strict=True)):
+        stacked[field, 0], stacked[field, 1] = values
+    return log_ndtr(np.maximum(*Form(*stacked)._normal_quantile()))
 
 
 def combine_independent(first: Floats, second: Floats, first_share: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """A rough, robust picture of the mean of y along each column."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .._arrays import Bools, Floats, Ints, ratio
 
 _KNOT_ROWS = np.arange(7)  # a knot is the median of this many neighbours
+_MIDDLE = len(_KNOT_ROWS) // 2
 _KNOTS_PER_ROOT_ROW = 1.5
 _MISFIT = 1.5  # times the scatter of the rows at a knot: less is noise
 _RESOLUTIONS = np.array([3, 7, 15, 31, 63, 127])
@@ -23,9 +24,10 @@ class Misfits(NamedTuple):
     size: Floats
     lengths: Ints
 
-    def exceeding(self, limit: Floats) -> Bools:
-        """Mark the places in the pieces that miss by more than their column's limit."""
-        return (self.size > limit[:, None]).ravel().repeat(self.lengths).reshape(len(limit), -1)
+    def exceeding(self, limit: Floats) -> Bools | None:
+        """Mark the places in the pieces that miss by more than their column's limit, if any do."""
+        misses = self.size > limit[:, None]
+        return misses.repeat(self.lengths).reshape(len(limit), -1) if misses.any() else None
 
 
 @dataclass(frozen=True)
@@ -34,94 +36,108 @@ class Curve:
 
     x: Floats
     y: Floats
-    count: Ints
+    count: tuple[int, ...]
 
     def residuals(self) -> tuple[Floats, Misfits]:
         """Take off the broken line through local medians, which outliers do not bend.
 
         Also returns how far each piece of the line misses a step or a sharp turn.
         """
-        count, (n_columns, width) = self.count[:, None], self.x.shape
-        size, middle = len(_KNOT_ROWS), len(_KNOT_ROWS) // 2
-        # An even number of knots, placed from both ends alike, so a mirror image gets the same.
-        n_knots = np.minimum(count / size, _KNOTS_PER_ROOT_ROW * np.sqrt(count)) // 2 * 2
-        along = np.minimum(np.arange(max(n_knots.max(), 2)) / np.maximum(n_knots - 1, 1), 1)
-        starts = np.rint(along * np.maximum(count - size, 0)).astype(np.intp)
-        # The knots, and then the rows on either side of the middle of each piece.
-        twice_middle = starts[:, 1:] + starts[:, :-1]
-        near = np.hstack([starts, twice_middle >> 1, (twice_middle + 1) >> 1])
-        near += np.arange(0, self.x.size, width)[:, None]
-        medians = self.y.take(near[..., None] + _KNOT_ROWS, mode="clip")
-        medians.sort()
-        points = np.array([self.x.take(near + middle, mode="clip"), medians[..., middle]])
-        n_pieces = twice_middle.shape[1]
-        knots = points[..., : n_pieces + 1]
-        run, rise = _steps(knots)
-        slopes = ratio(rise * (n_knots > 0), run)
-        half_run, half_rise = (
-            points[..., n_pieces + 1 :].reshape(2, n_columns, 2, -1) - knots[..., None, :-1]
-        )
-        misfit = np.abs(half_rise - half_run * slopes[:, None]).max(axis=1)
+        near, has_line, lengths = _pieces(self.count, self.x.shape[1])
+        n_knots = len(lengths) // len(near) + 1
+        rows = self.y.take(near[..., None] + _KNOT_ROWS, mode="clip")
+        rows.sort()
+        x, y = self.x.take(near + _MIDDLE, mode="clip"), rows[..., _MIDDLE]
+        first_x, first_y = x[:, : n_knots - 1], y[:, : n_knots - 1]
+        slopes = ratio((y[:, 1:n_knots] - first_y) * has_line, x[:, 1:n_knots] - first_x)
+        half_run = x[:, n_knots:].reshape(len(x), 2, -1) - first_x[:, None]
+        half_rise = y[:, n_knots:].reshape(len(x), 2, -1) - first_y[:, None]
+        misfits = np.abs(half_rise - half_run * slopes[:, None])
+        misfit = np.maximum(misfits[:, 0], misfits[:, 1])
         # In a loud stretch the medians are noisy too. The climb itself is no part of that.
-        at_knots = near[:, : n_pieces + 1]
-        scatter = medians[:, : n_pieces + 1, -2] - medians[:, : n_pieces + 1, 1]
-        reach = self.x.take(at_knots + (size - 2), mode="clip") - self.x.take(
-            at_knots + 1, mode="clip"
-        )
-        climb = np.abs(slopes)
+        knots, climb = near[:, :n_knots], np.abs(slopes)
+        scatter = rows[:, :n_knots, -2] - rows[:, :n_knots, 1]
+        reach = self.x.take(knots + (2 * _MIDDLE - 1), mode="clip")
+        reach -= self.x.take(knots + 1, mode="clip")
         scatter = np.minimum(
             scatter[:, 1:] - climb * reach[:, 1:], scatter[:, :-1] - climb * reach[:, :-1]
         )
         misfit *= misfit > _MISFIT * scatter
-        # The outer pieces run on to the ends.
-        edges = np.where(along < 1, starts + middle, width)
-        edges[:, 0] = 0
-        lengths = _steps(edges).ravel()
 
-        def along_pieces(values: Floats) -> Floats:
-            return values.ravel().repeat(lengths).reshape(n_columns, width)
-
-        trend = along_pieces(knots[0, :, :-1])
-        np.subtract(self.x, trend, out=trend)
-        trend *= along_pieces(slopes)
-        trend += along_pieces(knots[1, :, :-1])
+        trend = first_x.repeat(lengths)
+        np.subtract(self.x.reshape(-1), trend, out=trend)
+        trend *= slopes.repeat(lengths)
+        trend += first_y.repeat(lengths)
+        trend = trend.reshape(self.y.shape)
         return np.subtract(self.y, trend, out=trend), Misfits(misfit, lengths)
 
-    def typical_slope(self, noise: Floats) -> Floats:
+    def typical_slope(self, noise: Floats, mass: float) -> Floats:
         """Return the upper third's slope between cell means, at the resolution that is steepest.
 
-        ``noise`` is the mean difference of y between rows at the same x. This overwrites ``y``.
+        ``noise`` is the mean difference of y between rows at the same x, and no row of |y| adds up
+        to more than ``mass``. This overwrites ``y``.
         """
-        count = self.count[:, None, None]
-        n_cells, along, upper_third = _cuts(
-            max(int(_RESOLUTIONS.searchsorted(count.max() // 2 + 1)), 1)
-        )
-        edges = np.rint(along * count).astype(np.intp)
-        sizes = _steps(edges)
-        origin = np.arange(0, self.x.size, self.x.shape[1])[:, None, None]
-        sums = self.y.cumsum(axis=1, out=self.y).take(edges + (origin - 1))
+        cuts = _cuts(self.count, self.x.shape[1])
+        # Running sums are ten times as fast in integers.
+        unit = mass * 2.0**-62
+        running = np.multiply(self.y, 1 / unit, out=self.y).astype(np.int64)
+        sums = running.cumsum(axis=1, out=running).take(cuts.last_rows)
         sums[..., 0] = 0
-        rise = np.abs(_steps(_steps(sums) / np.maximum(sizes, 1)))
-        rise -= _BEYOND_NOISE * noise[:, None, None] * np.sqrt(n_cells / count)
-        twice_middle = edges[..., 1:] + edges[..., :-1] + 2 * origin
-        twice_x = self.x.take((twice_middle - 1) >> 1) + self.x.take(twice_middle >> 1, mode="clip")
-        slopes = ratio(
-            np.maximum(rise, 0), _steps(twice_x) * (sizes[..., 1:] * (count >= 2 * n_cells) > 0)
-        )
+        rise = np.abs(_steps(_steps(sums) * cuts.per_row)) * unit
+        rise -= noise[:, None, None] * cuts.of_noise
+        twice_x = self.x.take(cuts.middles, mode="clip")
+        slopes = ratio(np.maximum(rise, 0), _steps(twice_x[0] + twice_x[1]) * cuts.used)
         slopes.sort()
-        return 2 * slopes.reshape(len(noise), -1).take(upper_third, axis=1).max(axis=1)
+        return 2 * slopes.reshape(len(noise), -1).take(cuts.upper_thirds, axis=1).max(axis=1)
 
 
-@cache
-def _cuts(n_resolutions: int) -> tuple[Ints, Floats, Ints]:
-    """Return the numbers of cells, their edges from 0 to 1, and the upper thirds' flat ranks."""
-    n_cells = _RESOLUTIONS[:n_resolutions]
-    most = n_cells[-1]
-    along = np.minimum(np.arange(most + 1) / n_cells[:, None], 1)
-    return (
-        n_cells[:, None],
-        along,
-        np.arange(1, n_resolutions + 1) * (most - 1) - (n_cells + 1) // 3,
+# The next two depend on the shape alone, which repeats from block to block and from fit to fit.
+
+
+@lru_cache(maxsize=4)
+def _pieces(counts: tuple[int, ...], width: int) -> tuple[Ints, Bools, Ints]:
+    """Return the flat starts of the medians' rows, which columns have a line, and its lengths.
+
+    The starts are those of the knots, and then of either side of the middle of each piece.
+    """
+    count, size = np.array(counts)[:, None], len(_KNOT_ROWS)
+    # An even number of knots, placed from both ends alike, so a mirror image gets the same.
+    n_knots = np.minimum(count / size, _KNOTS_PER_ROOT_ROW * np.sqrt(count)) // 2 * 2
+    along = np.minimum(np.arange(max(n_knots.max(), 2)) / np.maximum(n_knots - 1, 1), 1)
+    starts = np.rint(along * np.maximum(count - size, 0)).astype(np.intp)
+    twice_middle = starts[:, 1:] + starts[:, :-1]
+    near = np.hstack([starts, twice_middle >> 1, (twice_middle + 1) >> 1])
+    # The outer pieces run on to the ends.
+    edges = np.where(along < 1, starts + _MIDDLE, width)
+    edges[:, 0] = 0
+    return near + np.arange(len(count))[:, None] * width, n_knots > 0, _steps(edges).ravel()
+
+
+class _Cuts(NamedTuple):
+    """The cells of each column at each resolution. Places are flat."""
+
+    last_rows: Ints  # before each edge
+    middles: Ints  # the two rows nearest to the middle of each cell
+    per_row: Floats
+    used: Bools  # each step from a cell to the next
+    of_noise: Floats  # the part of a step that noise explains
+    upper_thirds: Ints  # the rank of each resolution's, among all of a column's sorted slopes
+
+
+@lru_cache(maxsize=2)
+def _cuts(counts: tuple[int, ...], width: int) -> _Cuts:
+    count, origin = np.array([counts, range(0, len(counts) * width, width)])[..., None, None]
+    n_cells = _RESOLUTIONS[: max(_RESOLUTIONS.searchsorted(max(counts) // 2 + 1), 1), None]
+    most = n_cells[-1, 0]
+    edges = np.rint(np.minimum(np.arange(most + 1) / n_cells, 1) * count).astype(np.intp)
+    sizes, twice_middle = _steps(edges), edges[..., 1:] + edges[..., :-1] + 2 * origin
+    return _Cuts(
+        edges + (origin - 1),
+        np.array([twice_middle - 1, twice_middle]) >> 1,
+        1 / np.maximum(sizes, 1),
+        sizes[..., 1:] * (count >= 2 * n_cells) > 0,
+        _BEYOND_NOISE * np.sqrt(n_cells / count),
+        np.arange(1, len(n_cells) + 1) * (most - 1) - (n_cells[:, 0] + 1) // 3,
     )
 
 

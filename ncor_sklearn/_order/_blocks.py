@@ -182,6 +182,8 @@ class SortedBlock:
 
 def spans(length: int, most: int) -> list[slice]:
     """Cut a range into equal parts of about ``most`` or fewer, and at least one each."""
+    if 0 < length <= most:
+        return [slice(0, length)]
     n_parts = max(math.ceil(length / max(most, 1) - 0.1), 1)  # so that no sliver is left over
-    step = max(math.ceil(length / n_parts), 1)
+    step = math.ceil(length / n_parts) or 1
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]

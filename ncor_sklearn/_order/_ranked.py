@@ -37,10 +37,18 @@ class RankedTarget:
     def varies(self) -> bool:
         return bool(self.y[0] < self.y[-1])
 
+    @property
+    def largest(self) -> float:
+        """The largest |y|."""
+        return float(max(-self.y[0], self.y[-1]))
+
     def scores(self, y: Floats) -> Floats:
         """Clip some values of y. The result may be ``y`` itself."""
-        clips = self.y[0] < self.low or self.y[-1] > self.high
-        return y.clip(self.low, self.high) if clips else y
+        return y.clip(self.low, self.high) if self._clips else y
+
+    @cached_property
+    def _clips(self) -> bool:
+        return bool(self.y[0] < self.low or self.y[-1] > self.high)
 
     @cached_property
     def law(self) -> "Law":
@@ -106,10 +114,12 @@ def rank_target(target: Target) -> RankedTarget:
         y.clip(-_LARGEST, _LARGEST, out=y)
 
     ends = np.concatenate([y[: reach + 1], y[-reach - 1 :]])
-    low, high = y[inner], y[-inner - 1]
+    low, high = y.item(inner), y.item(-inner - 1)
     for _ in range(2):
         mean, sd = _clipped_moments(y, low, high)
-        radius = max(_BOUND_SDS * sd, np.sort(np.abs(ends - mean))[-reach - 1])
+        distances = np.abs(ends - mean)
+        distances.sort()
+        radius = max(_BOUND_SDS * sd, distances.item(-reach - 1))
         low, high = mean - radius, mean + radius
     mean, sd = _clipped_moments(y, low, high)
     y -= mean
@@ -120,6 +130,6 @@ def rank_target(target: Target) -> RankedTarget:
 def _clipped_moments(y: Floats, low: float, high: float) -> tuple[float, float]:
     first, last = y.searchsorted((low, high)).tolist()
     inside, n_above = y[first:last], len(y) - last
-    mean = (inside.sum() + first * low + n_above * high) / len(y)
-    squares = (inside @ inside + first * low**2 + n_above * high**2) / len(y)
+    mean = (float(np.add.reduce(inside)) + first * low + n_above * high) / len(y)
+    squares = (float(inside.dot(inside)) + first * low**2 + n_above * high**2) / len(y)
     return mean, math.sqrt(squares - mean**2)

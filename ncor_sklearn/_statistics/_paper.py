@@ -32,8 +32,8 @@ class LaggedSums(NamedTuple):
 
     def correlation(self, n_pairs: int) -> Floats:
         """It is 0 for a constant."""
-        ends = self.ends.T
-        totals, squares = sum(ends, self.total), sum(ends * ends, self.squares)
+        ends = self.ends.swapaxes(0, 1)
+        totals, squares = row_sums(ends) + self.total, np.vecdot(ends, ends) + self.squares
         means = totals / n_pairs
         variances = squares - totals * means
         sds = np.sqrt(variances * (variances > _NO_VARIANCE * squares))
