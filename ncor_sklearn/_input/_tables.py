@@ -33,16 +33,31 @@ class Columns:
         """Return a run of the columns, without copying dense data."""
         if stop - start == self.n_columns:
             return self
-        table = self.table.iloc if is_from("pandas", "DataFrame", self.table) else self.table
-        return Columns(table[:, start:stop], self.marked[start:stop], self.first + start)
+        if is_from("pandas", "DataFrame", self.table):
+            table = self.table.iloc(axis=1)[start:stop]
+        elif is_from("polars", "DataFrame", self.table):
+            table = self.table[self._labels[start:stop]]
+        else:
+            table = self.table[:, start:stop]
+        part = Columns(table, self.marked[start:stop], self.first + start)
+        if is_frame(table):
+            part._dtypes = self._dtypes[start:stop]  # a new frame would have to look them all up
+        return part
+
+    @cached_property
+    def _labels(self) -> list[Any]:
+        return list(self.table.columns) if is_frame(self.table) else [None] * self.n_columns
+
+    @cached_property
+    def _dtypes(self) -> list[Any]:
+        return list(self.table.dtypes)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         """The frame's column labels, or x0, x1, ... as in scikit-learn."""
-        labels = list(self.table.columns) if is_frame(self.table) else [None] * self.n_columns
         return tuple(
             label if isinstance(label, str) else f"x{index}"
-            for index, label in enumerate(labels, self.first)
+            for index, label in enumerate(self._labels, self.first)
         )
 
     @property
@@ -73,7 +88,8 @@ class Columns:
         The numbers are an (n_rows, k) array, a view if possible, or a sparse array. Each is
         exact as a float64, and NaN is a gap. Infinity is left for the sort to find.
         """
-        numbers = _plain_numbers(self.table)
+        table = self.table
+        numbers = _plain_frame(table, set(self._dtypes)) if is_frame(table) else _plain_array(table)
         if numbers is not None:
             return numbers, self.marked * KINDS.index("category")
         numbers = np.empty((self.n_columns, self.n_rows))
@@ -84,25 +100,28 @@ class Columns:
         return numbers.T, kinds
 
 
-def _plain_numbers(table: Any) -> Any:
+def _plain_array(table: Any) -> Any:
     """Return the table as it is stored, if it needs no reading column by column."""
     if sparse.issparse(table):
         return _sortable_sparse(table)
-    if not is_frame(table):
-        plain = table.dtype.kind in "biuf" and not isinstance(table, np.ma.MaskedArray)
-        return np.asarray(table) if plain and fits_float64(table) else None
+    plain = table.dtype.kind in "biuf" and not isinstance(table, np.ma.MaskedArray)
+    return np.asarray(table) if plain and fits_float64(table) else None
+
+
+def _plain_frame(table: Any, dtypes: set[Any]) -> Any:
+    """Return the frame as one array, if it needs no reading column by column."""
     if is_from("pandas", "DataFrame", table):
-        dtypes = set(table.dtypes.to_numpy())
         plain = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes)
         numbers = table.to_numpy(dtype=np.result_type(*dtypes)) if plain else None
+        integers = plain and any(dtype.kind in "iu" for dtype in dtypes)
     else:
-        dtypes = set(table.dtypes)
         plain = all((t.is_float() or t.is_integer()) and "128" not in str(t) for t in dtypes)
         numbers = table.to_numpy() if plain else None
+        integers = any(dtype.is_integer() for dtype in dtypes)
     if numbers is None or not fits_float64(numbers):
         return None
     # Beside floats or gaps, large integers have just been rounded.
-    cast = numbers.dtype.kind == "f" and any("int64" in str(dtype).lower() for dtype in dtypes)
+    cast = integers and numbers.dtype == np.float64
     if cast and max(np.fmax.reduce(numbers, None), -np.fmin.reduce(numbers, None)) >= 2**53:
         return None
     return numbers

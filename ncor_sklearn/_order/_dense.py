@@ -59,6 +59,9 @@ def _copied(x: NDArray[Any], store: Floats, in_tiles: bool) -> Floats:
     """Copy to C order. Tiles keep a transposition in the cache."""
     copy = store[: x.size].reshape(x.shape)
     step = max(256, _TILE_CELLS // len(x)) if in_tiles and len(x) > 1 else x.shape[1]
+    # Rows that lie a power of two apart would push each other out of the cache.
+    clash = step < x.shape[1] and x.strides[1] % 512 == 0
     for first in range(0, x.shape[1], step):
-        copy[:, first : first + step] = x[:, first : first + step]
+        tile = x[:, first : first + step]
+        copy[:, first : first + step] = tile.copy(order="F") if clash else tile
     return copy
