@@ -97,8 +97,8 @@ def _test_groups(block: SortedBlock, ties: Ties, untied: _Untied) -> Floats:
     assert untied.pooled is not None
     law, size = block.target.law, with_pool(ties.size, block.n_singles)
     first, second, fourth = map(with_pool, block.score_sums, untied.pooled.T)
-    per_row = 1 / np.maximum(size, 1)
-    per_other = np.minimum(size - 1, 1) / np.maximum(size - 1, 1)
+    per_row = with_pool(ties.per_row, ratio(1.0, block.n_singles))
+    per_other = with_pool(ties.per_other, ratio(1.0, block.n_singles - 1))
     z = first * np.sqrt(per_row)
     squared = z * z
     groups = Groups(ties, size, size / block.target.n_rows, squared, (second - squared) * per_other)

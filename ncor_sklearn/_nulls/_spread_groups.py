@@ -112,6 +112,7 @@ class _Sizes(NamedTuple):
     """Functions of each group's size n. All are finite for an empty group."""
 
     beyond_two: Floats  # n − 2
+    per_row: Floats  # 1 / n
     per_other: Floats  # 1 / (n − 1)
     over_others: Floats  # n / (n − 1)
     n_rows: Floats  # of each column, as is the last
@@ -119,16 +120,18 @@ class _Sizes(NamedTuple):
 
     @classmethod
     def of(cls, ties: Ties) -> "_Sizes":
-        per_other = 1 / np.maximum(ties.size - 1, 1)
-        return cls(ties.size - 2, per_other, per_other + 1, row_sums(ties.size), ties.count)
+        per_other = ties.per_other
+        return cls(
+            ties.size - 2, ties.per_row, per_other, per_other + 1, row_sums(ties.size), ties.count
+        )
 
 
 def _shared_covariance(
     moments: Moments, sizes: _Sizes, mean: Floats, variance: Floats, pool: Floats
 ) -> Floats:
     """Estimate the covariance of two differences that share a row."""
-    products = moments.distance_squares / np.maximum(sizes.beyond_two + 2, 1) - 2 * moments.squares
-    products = np.vecdot(products, sizes.per_other * np.minimum(sizes.beyond_two, 1))
+    products = moments.distance_squares * sizes.per_row - 2 * moments.squares
+    products = np.vecdot(products, sizes.per_other * (sizes.beyond_two > 0))
     n_triples = sizes.n_rows - 2 * sizes.n_groups
     centred = products - mean * (2 * np.vecdot(sizes.beyond_two, moments.gini) - n_triples * mean)
     # A few triples say little, so they are mixed with the largest covariance there can be.

@@ -44,6 +44,16 @@ class Ties:
         return self.size > 0
 
     @cached_property
+    def per_row(self) -> Floats:
+        """1 / size. An empty group counts as a pair, as in the next."""
+        return 1 / np.maximum(self.size, 2)
+
+    @cached_property
+    def per_other(self) -> Floats:
+        """1 / (size − 1)."""
+        return self.per_row / (1 - self.per_row)
+
+    @cached_property
     def stretch(self) -> tuple[Ints, Floats]:
         """The weight of the groups before each, and its middle, in rows from the column's start.
 

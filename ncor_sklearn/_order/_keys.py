@@ -96,10 +96,11 @@ def _are_true_ties(
         return True  # as for integers and float32, no bit was lost
     # Fetching every row would cost half a sort. Instead, a 64-bit checksum of all the values
     # must match that of the runs' first values, repeated. It ignores the sign, as of −0.0.
-    firsts = np.flatnonzero(~same)
-    bits = _values_at(x, tags, places, firsts[:-1]).view(np.int64)
-    repeated = np.einsum("i,i", bits * np.diff(firsts), bits)
-    return bool(np.einsum("i,i", everything, everything) == repeated)
+    firsts = np.concatenate([tied.start, np.flatnonzero(~tied.mask)])
+    bits = _values_at(x, tags, places, firsts).view(np.int64)
+    repeated = bits.copy()
+    repeated[: len(tied.size)] *= tied.size
+    return bool(np.einsum("i,i", everything, everything) == np.einsum("i,i", repeated, bits))
 
 
 def _part_collisions(x: Floats, tags: Ints, places: Ints, same: Bools, tied: TieRuns) -> None:

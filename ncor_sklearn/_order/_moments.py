@@ -14,7 +14,7 @@ from ._ranked import RankedTarget
 
 MOMENTS, SCORE_SUMS = slice(1, 7), slice(7, 10)  # after the size
 
-_HEIGHTS = (2, 3, 4, 6, 8, 12, 16, 24, 32)
+_HEIGHTS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 _HEIGHT_INDEX = np.searchsorted(_HEIGHTS, np.arange(_HEIGHTS[-1] + 2)).astype(np.uint8)
 _MIN_SHORT = 2000  # runs, to pay for the calls that each height takes
 _COUNTING = np.arange(2.0**12)

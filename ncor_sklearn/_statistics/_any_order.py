@@ -5,7 +5,7 @@ import numpy as np
 from .._arrays import Floats, origins, ratio, row_dots, row_sums
 from .._order import SortedBlock, Ties
 from ._paper import LaggedSums
-from ._sketch import Sketch
+from ._sketch import Sketch, whole_dependence
 
 
 def over_group_orders(block: SortedBlock, ties: Ties) -> tuple[LaggedSums, LaggedSums]:
@@ -13,7 +13,7 @@ def over_group_orders(block: SortedBlock, ties: Ties) -> tuple[LaggedSums, Lagge
     n_rows, size, moments = block.target.n_rows, ties.size, block.moments
     n_groups, singles = block.n_values, block.singles
     mean, gini = moments.mean, moments.gini
-    within, variances = row_sums(moments.squares), row_sums(moments.squares / np.maximum(size, 1))
+    within, variances = row_sums(moments.squares), np.vecdot(moments.squares, ties.per_row)
 
     def across_edges(total: Floats, squares: Floats) -> Floats:
         """The expected sum, over the edges, of the product of two groups' values."""
@@ -34,7 +34,8 @@ def over_group_orders(block: SortedBlock, ties: Ties) -> tuple[LaggedSums, Lagge
     edge_share = (n_groups - 1) / n_groups
     outward *= edge_share[:, None]
     single_edges *= edge_share[:, None]
-    edge = sketch.expected(outward)
+    outward = outward.reshape(3, -1)
+    edge = sketch.expected(outward).reshape(size.shape)
     totals = np.vecdot(size - 1, gini) + row_sums(edge) + row_sums(single_edges)
     squares = 2 * (within + edge_share * second_moments - between)
     # Windows whose middle rows are in two groups, and then those where they are in one.
@@ -43,7 +44,7 @@ def over_group_orders(block: SortedBlock, ties: Ties) -> tuple[LaggedSums, Lagge
         np.vecdot(gini, gini) + row_dots(single_edges, single_edges),
     )
     products += row_sums(np.where(size == 2, edge * edge, ((size - 3) * gini + 2 * edge) * gini))
-    products += sketch.dependence(outward, outward)
+    products += whole_dependence(block, ties, sketch.dependence(outward, outward))
     kept = (n_rows - 3) / (n_rows - 1)
     return mean_sums, _symmetric(totals * kept, squares * kept, products)
 
@@ -56,8 +57,9 @@ def _distances_to_any_other(
     block: SortedBlock, ties: Ties, sketch: Sketch
 ) -> tuple[Floats, Floats]:
     """Return the expected |y − y'| to a row of a random other group: of each point, of singles."""
-    outer, inner = sketch.outer * ties.present, sketch.inner
-    points = np.hstack([*sketch.points, block.singles])
+    shape = 4, *ties.size.shape
+    outer, inner = ties.per_row * ties.present, 0.5 - ties.per_row
+    points = np.hstack([*sketch.points.reshape(shape), block.singles])
     weights = np.hstack([outer, outer, inner, inner, block.present])
     order = np.argsort(points, axis=1) + origins(points)
     points, weights = points.take(order), weights.take(order)
@@ -67,6 +69,7 @@ def _distances_to_any_other(
     width, per_other = 4 * outer.shape[1], ratio(1.0, block.n_values - 1)[:, None]
     own = np.abs(sketch.points[:, None] - sketch.points)
     own[2] += own[3]
-    outward = sums[:, :width].reshape(len(sums), 4, -1).swapaxes(0, 1) - sketch.expected(own)
+    outward = sums[:, :width].reshape(len(sums), 4, -1).swapaxes(0, 1)
+    outward = outward - sketch.expected(own).reshape(shape)
     outward[2] += outward[3]
     return outward[:3] * (ties.present * per_other), sums[:, width:] * (block.present * per_other)

@@ -12,7 +12,7 @@ from .._arrays import Floats, Ints, origins, row_dots, row_sums, shifted
 from .._order import Neighbours, Piece, SortedBlock, Ties
 from ._any_order import over_group_orders
 from ._paper import LaggedSums, ncor, ncor_abs_diff
-from ._sketch import Sketch
+from ._sketch import edges
 
 _FROM_END: Ints = np.arange(2)  # A lacks the last two differences, and B the first two
 
@@ -25,89 +25,113 @@ def both_statistics(block: SortedBlock) -> tuple[Floats, Floats]:
     elif block.categorical:
         mean, spread = over_group_orders(block, block.ties)
     else:
-        mean, spread = _over_tie_orders(block, block.ties)
+        setting = _Setting.of(block, block.ties)
+        mean = _tied_ncor(block, block.ties, setting)
+        spread = _tied_ncor_abs_diff(block, block.ties, setting)
     return mean.correlation(block.target.n_rows - 1), spread.correlation(block.target.n_rows - 3)
 
 
-class _Ends(NamedTuple):
-    """Of shape (k, 2): the start and the end of each column."""
+class _Setting(NamedTuple):
+    """Where each tie group lies, and what both statistics need of it."""
 
-    group: Ints  # the flat place of the outermost tie group
-    n_untied: Ints  # rows beyond it
+    beside: Neighbours
+    left_y: Floats  # of the untied row beside it, or 0
+    right_y: Floats
+    next_mean: Floats  # of the row or the group after it, or 0
+    # For the start and the end of each column, (k, 2):
+    outermost: Ints  # the flat place of the group nearest to it
+    n_beyond: Ints  # untied rows beyond that
+    # For each column, sums over its groups:
+    within: Floats  # of squares
+    variances: Floats
+    end_variances: Floats  # of those that end the column
+
+    @classmethod
+    def of(cls, block: SortedBlock, ties: Ties) -> "_Setting":
+        beside, moments = block.neighbours(), block.moments
+        left_y, right_y = block.singles.take(beside.left), block.singles.take(beside.right)
+        next_mean = shifted(moments.mean, -1) * beside.touches_next + right_y
+        outermost = origins(ties.size).repeat(2, axis=1)
+        outermost[:, 1] += np.maximum(ties.count - 1, 0)
+        n_beyond = ties.n_before.take(outermost)
+        n_beyond[:, 1] = block.n_singles - n_beyond[:, 1] * (ties.count > 0)
+        variance = moments.squares * ties.per_row
+        sums = moments.squares, variance, variance.take(outermost) * (n_beyond == 0)
+        within, variances, at_ends = map(row_sums, sums)
+        return cls(
+            beside, left_y, right_y, next_mean, outermost, n_beyond, within, variances, at_ends
+        )
 
 
-def _over_tie_orders(block: SortedBlock, ties: Ties) -> tuple[LaggedSums, LaggedSums]:
-    size, mean, gini = ties.size, block.moments.mean, block.moments.gini
-    beside = block.neighbours()
-    group = origins(size) + np.outer(np.maximum(ties.count - 1, 0), _FROM_END).astype(np.intp)
-    n_untied = ties.n_before.take(group)
-    n_untied[:, 1] = block.n_singles - n_untied[:, 1] * (ties.count > 0)
-    ends = _Ends(group, n_untied)
-
-    flat = block.singles.reshape(-1)
-    left_y, right_y = flat.take(beside.left), flat.take(beside.right)
-    next_mean = shifted(mean, -1) * beside.touches_next + right_y
-    within = row_sums(block.moments.squares)
-    variance = block.moments.squares / np.maximum(size, 1)
-    at_end, of_means, variances = n_untied == 0, np.vecdot(size * mean, mean), row_sums(variance)
+def _tied_ncor(block: SortedBlock, ties: Ties, setting: _Setting) -> LaggedSums:
+    untied, mean = block.in_pieces(_sum_rows, setting.n_beyond), block.moments.mean
+    ends = mean.take(setting.outermost) * (setting.n_beyond == 0)
+    totals = ties.size * mean
+    of_means = np.vecdot(totals, mean)
     # A and B each lack one end of the column.
-    end_means, end_variance = mean.take(group) * at_end, row_sums(variance.take(group) * at_end)
-    parted = np.vecdot(left_y, flat.take(ties.n_before + origins(block.singles)))
-    across = np.vecdot(mean, left_y + next_mean) - parted
-    untied = block.in_pieces(_sum_rows, ends)
-    mean_sums = LaggedSums(
-        (untied.ends + end_means)[..., None],
-        untied.total + np.vecdot(size, mean) - row_sums(end_means),
-        untied.squares + of_means - np.vecdot(end_means, end_means) + within - end_variance / 2,
-        untied.products + across + of_means - np.vecdot(mean, mean) - variances,
+    squares = of_means - np.vecdot(ends, ends) + setting.within - setting.end_variances / 2
+    inside = of_means - np.vecdot(mean, mean) - setting.variances
+    across = np.vecdot(mean, setting.left_y) + np.vecdot(mean, setting.next_mean)
+    parted = np.vecdot(setting.left_y, block.singles.take(ties.n_before + origins(block.singles)))
+    return LaggedSums(
+        (untied.ends + ends)[..., None],
+        untied.total + row_sums(totals) - row_sums(ends),
+        untied.squares + squares,
+        untied.products + inside + across - parted,
     )
 
-    sketch = Sketch.of(block, ties)
-    has_left, has_right = beside.has_left, beside.has_right
-    left, right = sketch.distances_to(left_y, has_left), sketch.distances_to(right_y, has_right)
-    sketch.add_neighbours(left, right, beside.touches_next)
-    left_edge, right_edge = sketch.expected(left), sketch.expected(right)
-    dependence = sketch.dependence(left, right)
-    del sketch, left, right
 
-    # Each difference is counted with the row or the group before it.
+def _tied_ncor_abs_diff(block: SortedBlock, ties: Ties, setting: _Setting) -> LaggedSums:
+    """Each difference is counted with the row or the group before it."""
+    size, mean, gini, beside = ties.size, block.moments.mean, block.moments.gini, setting.beside
+    left, right, dependence = edges(block, ties, beside, setting.left_y, setting.right_y)
     inside = (size - 1) * gini
-    total = row_sums(right_edge) + row_sums(inside)
-    squares = np.vecdot(right_edge, right_edge) + np.vecdot(inside, gini)
-    left_step, right_step = (mean - left_y) * has_left, mean - next_mean
-    right_step *= has_right | beside.touches_next
+    total = row_sums(right) + row_sums(inside)
+    squares = np.vecdot(right, right) + np.vecdot(inside, gini)
+
     # What the expected squares have beyond the squares of the expected differences.
-    scatter = np.vecdot(left_step, left_step) - np.vecdot(left_edge * has_left, left_edge)
-    scatter += np.vecdot(right_step, right_step) + 2 * (within + variances) - end_variance - squares
+    step = mean - setting.left_y
+    scatter = np.vecdot((step - left) * beside.has_left, step + left)
+    np.subtract(mean, setting.next_mean, out=step)
+    scatter += np.vecdot(step * (beside.has_right | beside.touches_next), step) - squares
+    scatter += 2 * (setting.within + setting.variances) - setting.end_variances
+    scatter *= (block.target.n_rows - 3) / (block.target.n_rows - 1)
 
     # Each product is of the two differences on either side of a third.
     outward = shifted(gini, -1) * beside.touches_next
-    untied = block.in_pieces(_sum_differences, ends, beside, left_edge, right_edge, outward)
-    is_pair = size == 2
-    outward += (left_edge + right_edge + (size - 3) * gini) * ~is_pair
-    products = np.vecdot(gini, outward) + np.vecdot(left_edge * is_pair, right_edge) + dependence
+    untied = block.in_pieces(_sum_differences, setting, left, right, outward)
+    is_pair = (size == 2).astype(np.float64)
+    outward += (left + right + inside - 2 * gini) * (1 - is_pair)
+    products = np.vecdot(gini, outward) + np.vecdot(left * is_pair, right) + dependence
 
-    edges = np.array([left_edge.take(group), right_edge.take(group)])
-    outer, inner = edges[[0, 1], :, [0, 1]].T, edges[[1, 0], :, [0, 1]].T
-    first = gini.take(group)
-    inwards = outer, first, np.where(is_pair.take(group), inner, first)
-    step = _FROM_END + 1 - n_untied[..., None]
-    in_groups = np.choose(step, [each[..., None] for each in inwards], mode="clip") * (step >= 0)
-    of_ends = in_groups.reshape(-1, 4)
-    kept = (block.target.n_rows - 3) / (block.target.n_rows - 1)
-    return mean_sums, LaggedSums(
-        untied.ends + in_groups,
-        untied.total + total - row_sums(of_ends),
-        untied.squares + squares - np.vecdot(of_ends, of_ends) + scatter * kept,
+    ends = _tied_end_differences(setting, left, right, gini, is_pair)
+    flat_ends = ends.reshape(len(ends), -1)
+    return LaggedSums(
+        untied.ends + ends,
+        untied.total + total - row_sums(flat_ends),
+        untied.squares + squares - np.vecdot(flat_ends, flat_ends) + scatter,
         untied.products + products,
     )
 
 
-def _sum_rows(piece: Piece, ends: _Ends) -> LaggedSums:
+def _tied_end_differences(
+    setting: _Setting, left: Floats, right: Floats, gini: Floats, is_pair: Floats
+) -> Floats:
+    """Return the two differences at each end of a column, or 0 if they are of untied rows."""
+    first, last = setting.outermost.T
+    outer = np.array([left.take(first), right.take(last)]).T
+    inner = np.array([right.take(first), left.take(last)]).T
+    inside = gini.take(setting.outermost)
+    inwards = np.array([outer, inside, np.where(is_pair.take(setting.outermost), inner, inside)])
+    depth = _FROM_END + 1 - setting.n_beyond[..., None]
+    return np.choose(depth, inwards[..., None], mode="clip") * (depth >= 0)
+
+
+def _sum_rows(piece: Piece, n_beyond: Ints) -> LaggedSums:
     y, flat = piece.y, piece.y.reshape(-1)
     products = row_dots(y[:, 1:], y[:, :-1])
     places = origins(y) + (piece.n_singles - 1)[:, None] * _FROM_END
-    places = np.where(ends.n_untied[piece.columns] > 0, places, -1)
+    places = np.where(n_beyond[piece.columns] > 0, places, -1)
     values, flat[places] = flat[places], 0
     sums = LaggedSums(values, row_sums(y), row_dots(y, y), products)
     flat[places] = values
@@ -116,14 +140,13 @@ def _sum_rows(piece: Piece, ends: _Ends) -> LaggedSums:
 
 def _sum_differences(
     piece: Piece,
-    ends: _Ends,
-    beside: Neighbours,
+    setting: _Setting,
     left_edge: Floats,
     right_edge: Floats,
     outward: Floats,
 ) -> LaggedSums:
     """Also add to ``outward`` the differences just beyond the untied rows beside each group."""
-    columns, after = piece.columns, piece.differences()
+    beside, columns, after = setting.beside, piece.columns, piece.differences()
     start = columns.start * after.shape[1]
     left, right = beside.left[columns] - start, beside.right[columns] - start
     before = shifted(after, 1)
@@ -135,8 +158,9 @@ def _sum_differences(
     from_previous[left] = 0
     products = row_dots(before[:, :-1], after[:, 1:])
 
-    last = (piece.n_singles - 2)[:, None] - _FROM_END
-    places = np.array([0 * last + _FROM_END, last]).swapaxes(0, 1) + origins(after)[..., None]
-    places = np.where(ends.n_untied[columns, :, None] > _FROM_END + 1, places, -1)
+    places = np.empty((len(after), 2, 2), dtype=np.intp)
+    places[:, 0], places[:, 1] = _FROM_END, (piece.n_singles - 2)[:, None] - _FROM_END
+    places += origins(after)[..., None]
+    places = np.where(setting.n_beyond[columns, :, None] > _FROM_END + 1, places, -1)
     values, to_next[places] = to_next[places], 0
     return LaggedSums(values, row_sums(after), row_dots(after, after), products)
