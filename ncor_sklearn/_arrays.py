@@ -1,7 +1,8 @@
 """Array types, and a few array idioms that the statistics share."""
 
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+Value = TypeVar("Value")
 
 _ZERO, _INFINITY = np.array(0.0), np.array(np.inf)  # quicker to use than Python's numbers
 _LONG_RUN = 10
@@ -121,6 +123,16 @@ def neighbour_differences(y: Floats, lag: int = 1) -> Floats:
     np.subtract(flat[lag:], flat[:-lag], out=differences.reshape(-1)[:-lag])
     differences[:, -lag:] = 0
     return np.abs(differences, out=differences)
+
+
+def joined(parts: Sequence[Value]) -> Value:
+    """Concatenate arrays, or like named tuples of them field by field. None stays None."""
+    first: Any = parts[0]
+    if len(parts) == 1 or first is None:
+        return first
+    if isinstance(first, tuple):
+        return type(first)(*map(joined, zip(*parts, strict=True)))  # type: ignore[return-value]
+    return np.concatenate(parts)  # type: ignore[arg-type, return-value]
 
 
 def scramble(values: NDArray[Any]) -> NDArray[np.uint64]:

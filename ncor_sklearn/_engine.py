@@ -7,24 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ._arrays import Bools, Floats, Ints
+from ._arrays import Bools, Floats, Ints, joined
+from ._findings import Findings, find
 from ._input import KINDS, Columns, Target, distinct_rows, infinity_error, map_chunks
-from ._nulls import class_log_pvalues, mean_log_pvalues, scale_cells, spread_log_pvalues
-from ._order import (
-    InfiniteValueError,
-    RankedTarget,
-    SortedBlock,
-    rank_target,
-    sort_dense,
-    sort_sparse,
-)
-from ._statistics import both_statistics, class_ncor, effect_sizes, paper_log_pvalues
+from ._order import InfiniteValueError, RankedTarget, rank_target, sort_dense, sort_sparse
 
 METHODS = ("paper", "calibrated", "multiscale")
 
 
 class Screen(NamedTuple):
-    """What is known of each column."""
+    """What is known of each column: its ``Findings``, and how it was read."""
 
     ncor: Floats
     ncor_abs_diff: Floats
@@ -87,13 +79,7 @@ def _run(columns: Columns, job: _Job, n_jobs: int | None, verbose: bool) -> Scre
     chunks = map_chunks(_screen_chunk, columns, job, n_jobs=n_jobs)
     if verbose:
         chunks = _with_progress(chunks, columns.n_columns)
-    results = np.concatenate([result for _, result in chunks], axis=1)
-    # Sums differ in their last bits with a column's place in a block. Equal columns must tie.
-    fraction, exponent = np.frexp(results[2:6])
-    rounded = np.ldexp(np.rint(fraction * 2.0**36) / 2.0**36, exponent)
-    ncor, ncor_abs_diff = np.rint(results[:2] * 2.0**40) / 2.0**40 + 0.0
-    n_values, testable, kinds = results[6:].astype(np.intp)
-    return Screen._make([ncor, ncor_abs_diff, *rounded, n_values, testable > 0, kinds])
+    return joined([result for _, result in chunks])
 
 
 def _with_progress(chunks: Iterator[tuple[int, Any]], n_columns: int) -> Iterator[tuple[int, Any]]:
@@ -109,78 +95,26 @@ def _with_progress(chunks: Iterator[tuple[int, Any]], n_columns: int) -> Iterato
             yield width, result
 
 
-def _screen_chunk(columns: Columns, job: _Job) -> Floats:
-    """Return the fields of ``Screen`` as the rows of one array."""
+def _screen_chunk(columns: Columns, job: _Job) -> Screen:
     numbers, kinds = columns.numbers()
     numbers = numbers if job.rows is None else numbers[job.rows]
     sort = sort_sparse if sparse.issparse(numbers) else sort_dense
-    results = np.empty((len(Screen._fields), columns.n_columns))
-    results[-1] = kinds
+    findings = np.empty((len(Findings._fields), len(kinds)))
+    n_values, testable = np.empty(len(kinds), np.intp), np.empty(len(kinds), bool)
     with_scores = job.method != "paper" and job.target.varies
     is_category = kinds == KINDS.index("category")
     for categorical in set(is_category.tolist()):
         members = (is_category == categorical).nonzero()[0]
         part = numbers if len(members) == len(kinds) else numbers[:, members]
+        blocks = sort(part, job.target, categorical, with_scores)
         try:
-            for indices, block in sort(part, job.target, categorical, with_scores):
-                results[:-1, members[indices]] = _screen_block(block, job)
-                del block  # before the next one is made
+            for indices, *found in find(blocks, job.method, job.tests):
+                indices = members[indices]
+                findings[:, indices], n_values[indices], testable[indices] = found
         except InfiniteValueError as error:
             raise infinity_error(columns.names[members[error.args[0]]]) from None
-    return results
-
-
-def _screen_block(block: SortedBlock, job: _Job) -> Floats:
-    target, n_values = job.target, block.n_values
-    testable = (n_values > 1) & target.varies
-    if block.categorical:
-        testable &= n_values < target.n_rows
-    results = np.empty((len(Screen._fields) - 1, len(n_values)))
-    n_testable = np.count_nonzero(testable)
-    if n_testable:
-        results[:6] = _measure(block, job)
-    if n_testable < len(testable):
-        no_spread = target.class_counts is not None
-        untested = (0, np.nan, 0, 0, 0, np.nan) if no_spread else (0, 0, 0, 0, 0, 1)
-        results[:6, ~testable] = np.array(untested)[:, None]
-    results[6], results[7] = n_values, testable
-    return results
-
-
-def _measure(block: SortedBlock, job: _Job) -> Floats:
-    """Return both statistics, both log p-values and both effect sizes, as rows."""
-    n_rows, has_spread = job.target.n_rows, job.target.class_counts is None
-    results = np.zeros((6, len(block.singles)))
-    statistics, log_pvalues, effects = results[:2], results[2:4], results[4:]
-    if has_spread:
-        statistics[:] = both_statistics(block)
-        effects[:] = effect_sizes(block, statistics[0])
-    else:
-        statistics[0] = class_ncor(block)
-        effects[0] = statistics[0].clip(0)
-    if job.method != "paper":
-        log_pvalues[:] = _own_log_pvalues(block, job, statistics[0])
-    if job.method != "multiscale":
-        published = paper_log_pvalues(statistics, n_rows)
-        if job.method == "calibrated":
-            published = np.maximum(
-                np.where(block.n_values == n_rows, published, -np.inf), log_pvalues
-            )
-        log_pvalues[:] = published
-    if not has_spread:
-        statistics[1], log_pvalues[1], effects[1] = np.nan, 0, np.nan
-    return results
-
-
-def _own_log_pvalues(block: SortedBlock, job: _Job, ncor: Floats) -> tuple[Floats, Floats]:
-    cells = scale_cells(block) if job.method == "multiscale" and not block.categorical else None
-    mean = spread = np.zeros(len(ncor))
-    if job.target.class_counts is not None:
-        return class_log_pvalues(block, cells), spread
-    # The spread of a two-valued y changes only if its mean does.
-    two_valued = job.target.law.two_valued
-    if "mean" in job.tests or two_valued:
-        mean = mean_log_pvalues(block, cells)
-    if "spread" in job.tests:
-        spread = spread_log_pvalues(block, cells, ncor)
-    return mean, np.maximum(spread, mean) if two_valued else spread
+    # Sums differ in their last bits with a column's place in a block. Equal columns must tie.
+    statistics, (fraction, exponent) = findings[:2], np.frexp(findings[2:])
+    statistics = np.rint(statistics * 2.0**40) / 2.0**40 + 0.0
+    others = np.ldexp(np.rint(fraction * 2.0**36), exponent - 36)
+    return Screen._make([*statistics, *others, n_values, testable, kinds])

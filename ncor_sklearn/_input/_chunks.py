@@ -13,7 +13,7 @@ from ._tables import Columns, as_stored
 Result = TypeVar("Result")
 
 # Large enough to hide the cost of a task, small enough to answer Ctrl-C at once.
-_CHUNK_CELLS = 2**20
+_CHUNK_CELLS = 2**22
 # A task on a cluster costs milliseconds, and every chunk needs all rows in one place.
 _LAZY_CHUNK_CELLS = 2**23
 
@@ -46,7 +46,7 @@ def _spans(columns: Columns, cells: int, n_workers: int) -> list[tuple[int, int]
     if columns.is_sparse:
         # A column's tests cost about as much as a few dozen stored values.
         work = columns.table.indptr + 32 * np.arange(n_columns + 1)
-        cells //= 4
+        cells //= 16
     else:
         work = np.arange(n_columns + 1) * columns.n_rows
     n_chunks = -(-int(work[-1]) // cells)

@@ -5,10 +5,12 @@ inner product in place of the product.
 """
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .._arrays import Floats, Ints, ratio
+from .._arrays import Floats, Ints, ratio, row_sums
 from .._order import Cells, SortedBlock, Ties
 from .._statistics import untied_matches
 from ._groups import Groups, with_pool
@@ -54,35 +56,58 @@ class _Kernel:
         return ScoreLaw(max(self.moment(3), 0), cubic_trace=cubic)
 
 
-def class_log_pvalues(block: SortedBlock, cells: Cells | None) -> Floats:
+class ClassSums(NamedTuple):
+    """Of each column's untied rows."""
+
+    matches: Floats  # of neighbours
+    ends: Ints  # (k, 2): the first and the last label
+    counts: Ints  # (k, n_classes)
+    in_cells: Ints | None  # (k, n_cells, n_classes)
+
+
+def sum_classes(block: SortedBlock, cells: Cells | None) -> ClassSums:
+    totals, singles = block.target.class_counts, block.singles
+    assert totals is not None
+    last = singles[np.arange(len(singles)), np.maximum(block.n_singles - 1, 0)]
+    ends = np.array([singles[:, 0], last], dtype=np.intp).T
+    counts, in_cells = np.tile(totals, (len(singles), 1)), None
+    if block.ties is not None or cells is not None:
+        labels = singles.reshape(-1) if block.ties is None else singles[block.present]
+        lengths = block.n_singles[:, None] if cells is None else cells.n_singles()
+        table = _table(lengths, labels.astype(np.intp), None, len(totals))
+        counts, in_cells = table.sum(axis=1), None if cells is None else table
+    return ClassSums(untied_matches(block), ends, counts, in_cells)
+
+
+def _table(
+    lengths: NDArray[Any], labels: Ints, rows: Floats | None, n_classes: int
+) -> NDArray[Any]:
+    """Count the classes in consecutive runs of ``labels``."""
+    size = lengths.size * n_classes
+    keys = np.arange(0, size, n_classes).repeat(lengths.astype(np.intp).ravel())
+    keys += labels
+    return np.bincount(keys, rows, size).reshape(*lengths.shape, n_classes)
+
+
+def class_log_pvalues(block: SortedBlock, cells: Cells | None, untied: ClassSums) -> Floats:
     """Test each column of a block."""
     n_rows, totals, ties = block.target.n_rows, block.target.class_counts, block.ties
     assert totals is not None
     shares = totals / n_rows
     weights = 1 / np.maximum(totals, _MIN_CLASS_ROWS)
     kernel = _Kernel(shares, weights / np.sqrt(_Kernel(shares, weights).moment(2)))
-    labels = block.singles.astype(np.intp)
-    single_counts = np.tile(totals, (len(labels), 1))
-    if ties is not None:
-        keys = labels + np.arange(len(labels))[:, None] * len(totals)
-        single_counts = np.bincount(keys[block.present], minlength=single_counts.size).reshape(
-            single_counts.shape
-        )
-
     plain = _Kernel(shares, np.ones(len(shares)))
     n_pairs = np.maximum(block.n_singles - 1, 0)
-    matches = untied_matches(block)
-    ends = shares[labels[:, 0]] + shares[labels[np.arange(len(labels)), n_pairs]]
-    excess = matches - (2 * single_counts @ shares - ends) + n_pairs * plain.offset
-    excess += n_pairs * (1 - plain.offset) / (n_rows - 1)
+    of_rows = 2 * untied.counts @ shares - shares[untied.ends].sum(axis=1)
+    excess = untied.matches - of_rows + n_pairs * (plain.offset + (1 - plain.offset) / (n_rows - 1))
     lumps = n_pairs * max(plain.moment(3), 0)
     log_pvalues = Form(excess, n_pairs * plain.moment(2), 0.0, lumps).log_pvalue()
     if ties is not None:
-        groups = _test_groups(block, ties, kernel, single_counts)
+        groups = _test_groups(block, ties, kernel, untied.counts)
         log_pvalues = combine_independent(log_pvalues, groups, single_share(block))
     if cells is None:
         return log_pvalues
-    return over_all_widths(_cell_scores(block, cells, kernel, labels), kernel.law(), log_pvalues)
+    return over_all_widths(_cell_scores(block, cells, kernel, untied), kernel.law(), log_pvalues)
 
 
 def _test_groups(block: SortedBlock, ties: Ties, kernel: _Kernel, single_counts: Ints) -> Floats:
@@ -102,20 +127,14 @@ def _test_groups(block: SortedBlock, ties: Ties, kernel: _Kernel, single_counts:
     return form._replace(third=form.third * law.cubic_trace).log_pvalue()
 
 
-def _cell_scores(block: SortedBlock, cells: Cells, kernel: _Kernel, labels: Ints) -> CellScores:
-    n_classes, n_singles = len(kernel.shares), cells.n_singles().astype(np.intp)
-    size = n_singles.size * n_classes
-    firsts = np.arange(0, size, n_classes)
-    keys = firsts.repeat(n_singles.ravel())
-    keys += labels.reshape(-1) if block.ties is None else labels[block.present]
-    table = np.bincount(keys, minlength=size).astype(np.float64)
+def _cell_scores(
+    block: SortedBlock, cells: Cells, kernel: _Kernel, untied: ClassSums
+) -> CellScores:
+    assert untied.in_cells is not None
+    table = untied.in_cells.astype(np.float64)
     if block.ties is not None:
         counts = block.class_counts
-        keys = (
-            firsts.repeat(cells.of_groups(counts.n_labels).astype(np.intp).ravel()) + counts.label
-        )
-        table += np.bincount(keys, counts.rows, size)
-    table = table.reshape(*n_singles.shape, n_classes)
-    rows = table.sum(axis=2)
+        table += _table(cells.of_groups(counts.n_labels), counts.label, counts.rows, table.shape[2])
+    rows = row_sums(table)
     total = (table - rows[..., None] * kernel.shares) * np.sqrt(kernel.weights)
     return CellScores(np.moveaxis(total, 2, 0), rows, table @ kernel.norms, rows)

@@ -11,7 +11,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Bools, Floats, Ints, filled, neighbour_differences, pad, ratio, row_sums, runs
+from .._arrays import (
+    Bools,
+    Floats,
+    Ints,
+    clamp,
+    filled,
+    neighbour_differences,
+    pad,
+    ratio,
+    row_sums,
+    runs,
+)
 from .._order import PIECE_CELLS, Piece, SortedBlock, spans
 from ._trend import Curve
 
@@ -39,25 +50,27 @@ class _Limits(NamedTuple):
 _ADJACENT = _Limits(move=1.6, misfit=3.0, margin=0, climbs=(_Climb(3, 9, 9),))
 _WIDE = _Limits(move=0.3, misfit=1.4, margin=1, climbs=(_Climb(4, 12, 10), _Climb(8, 32, 14)))
 _STILL = 0.35  # of a mean difference
-# A column moves the mean if its nCor exceeds both of these.
-_MIN_NCOR, _MIN_STANDARD_ERRORS = 0.02, 2.5
+# A column moves the mean if its nCor exceeds the first of each pair, and the second of either.
+_STANDARD_ERRORS, _NCOR = (2.5, 3.3), (0.02, 0.15)
 NO_SPREAD = 1e-12  # on the scale of y: less than this is rounding error
 
 
 class Levelled(NamedTuple):
     """The masks, shaped like ``block.singles``, mark rows to set aside, if there are any."""
 
-    unit: Floats | float = 1.0  # of the new rows, which gives every column's noise one scale
+    unit: Floats  # of the new rows, which gives every column's noise one scale
     steep_adjacent: Bools | None = None  # for differences between adjacent rows
     steep_wide: Bools | None = None  # for neighbourhoods
 
 
 def levelled(block: SortedBlock, ncor: Floats, wide: bool) -> Levelled:
     """Free ``block.singles`` of the mean's changes, in place, as far as can be."""
-    by_chance = np.sqrt(block.n_values) * (_MIN_STANDARD_ERRORS / block.target.n_rows)
-    moves_mean = (ncor > np.maximum(_MIN_NCOR, by_chance)) & (block.n_singles > 6)
+    error = np.sqrt(block.n_values) / block.target.n_rows
+    limit = np.maximum(clamp(_STANDARD_ERRORS[1] * error, *_NCOR), _STANDARD_ERRORS[0] * error)
+    moves_mean = (ncor > limit) & (block.n_singles > 6)
     if not moves_mean.any():
-        return Levelled()
+        return Levelled(np.ones(len(ncor)))
+    block.forget_differences()
     unit, masks = np.ones(len(ncor)), np.zeros((1 + wide, *block.singles.shape), dtype=bool)
     if block.ties is not None:
         # In a rounded column the few untied rows are its far tail, and the groups can do without.
@@ -81,7 +94,7 @@ def _level(
     x = curve.x
     if is_single is not None:
         x, y = pad(x[is_single], count, width), pad(y[is_single], count, width)
-    differences = Piece(slice(None), y, count, is_single is not None).differences()
+    differences = Piece(slice(None), y, count, is_single is not None).differences
 
     own_noise = noise = _typical(differences, count - 1)
     if block.ties is not None:

@@ -21,7 +21,7 @@ _JUMP, _COINS = 1.8, 9.0
 _NO_VARIANCE = 1e-24  # what centring leaves of equal scores
 
 
-class _Untied(NamedTuple):
+class MeanSums(NamedTuple):
     """Sums over each column's untied rows: of neighbours' products, and of powers of the scores."""
 
     products: Floats
@@ -32,10 +32,13 @@ class _Untied(NamedTuple):
     centred: Floats | None  # (k, 2): the second and third, about the untied rows' own mean
 
 
-def mean_log_pvalues(block: SortedBlock, cells: Cells | None) -> Floats:
+def sum_scores(block: SortedBlock, cells: Cells | None) -> MeanSums:
+    return block.in_pieces(_sum_piece, block, cells)
+
+
+def mean_log_pvalues(block: SortedBlock, cells: Cells | None, untied: MeanSums) -> Floats:
     """Test each column of a block: adjacent rows, and with ``cells`` every width."""
     law = block.target.law
-    untied = block.in_pieces(_sum_scores, block, cells)
     log_pvalues = _test_neighbours(block, untied)
     if block.ties is not None:
         groups = _test_groups(block, block.ties, untied)
@@ -46,7 +49,7 @@ def mean_log_pvalues(block: SortedBlock, cells: Cells | None) -> Floats:
     return over_all_widths(_cell_scores(block, cells, untied), null, log_pvalues)
 
 
-def _sum_scores(piece: Piece, block: SortedBlock, cells: Cells | None) -> _Untied:
+def _sum_piece(piece: Piece, block: SortedBlock, cells: Cells | None) -> MeanSums:
     scores = block.target.scores(piece.y)
     squares = np.square(scores)
     in_cells = pooled = centred = None
@@ -63,7 +66,7 @@ def _sum_scores(piece: Piece, block: SortedBlock, cells: Cells | None) -> _Untie
     products, squared_products = (
         row_dots(values[:, 1:], values[:, :-1]) for values in (scores, squares)
     )
-    return _Untied(products, squared_products, in_cells, pooled, centred)
+    return MeanSums(products, squared_products, in_cells, pooled, centred)
 
 
 def single_share(block: SortedBlock) -> Floats:
@@ -77,7 +80,7 @@ def _jump(block: SortedBlock) -> float:
     return _JUMP * max(block.target.law.kurtosis - 3, 0) / block.target.n_rows
 
 
-def _test_neighbours(block: SortedBlock, untied: _Untied) -> Floats:
+def _test_neighbours(block: SortedBlock, untied: MeanSums) -> Floats:
     """Test the sum of products of neighbours, among the untied rows."""
     count = np.maximum(block.n_singles, 1.0)
     law = block.target.law
@@ -93,7 +96,7 @@ def _test_neighbours(block: SortedBlock, untied: _Untied) -> Floats:
     return weakest(alike, Form(excess - _jump(block) * np.sqrt(scatter), scatter))
 
 
-def _test_groups(block: SortedBlock, ties: Ties, untied: _Untied) -> Floats:
+def _test_groups(block: SortedBlock, ties: Ties, untied: MeanSums) -> Floats:
     assert untied.pooled is not None
     law, size = block.target.law, with_pool(ties.size, block.n_singles)
     first, second, fourth = map(with_pool, block.score_sums, untied.pooled.T)
@@ -123,7 +126,7 @@ def _test_groups(block: SortedBlock, ties: Ties, untied: _Untied) -> Floats:
     return weakest(alike, links.added_to(unequal, 0.0, level) if links else unequal)
 
 
-def _cell_scores(block: SortedBlock, cells: Cells, untied: _Untied) -> CellScores:
+def _cell_scores(block: SortedBlock, cells: Cells, untied: MeanSums) -> CellScores:
     assert untied.in_cells is not None
     total, second = untied.in_cells.swapaxes(0, 1)
     rows = cells.n_singles()

@@ -5,14 +5,17 @@ rows beside it. Two numbers give the null variance of any sum of such scores: th
 difference, and the covariance of two differences that share a row.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .._arrays import Floats, ratio
 from .._order import Cells, SortedBlock
+from ._level import levelled
 from ._mean import MIN_SINGLES, single_share
 from ._scales import CellScores, ScoreLaw, over_all_widths
 from ._spread_groups import GroupSpreads
-from ._spread_singles import SingleSpreads
+from ._spread_singles import DifferenceSums, SingleSpreads, sum_piece
 from ._tails import combine_independent
 
 # A real effect raises the scores' estimated variance far more than it would in a test of the
@@ -20,12 +23,27 @@ from ._tails import combine_independent
 _INFLATION = 1.0
 
 
-def spread_log_pvalues(block: SortedBlock, cells: Cells | None, ncor: Floats) -> Floats:
+class SpreadSums(NamedTuple):
+    """Of the untied rows, if they have an order and are enough."""
+
+    unit: Floats | None = None
+    differences: DifferenceSums | None = None
+
+
+def sum_differences(block: SortedBlock, cells: Cells | None, ncor: Floats) -> SpreadSums:
+    """This is the last use of ``block.singles``, which it overwrites."""
+    if block.categorical or block.n_singles.max() < MIN_SINGLES:
+        return SpreadSums()
+    level = levelled(block, ncor, wide=cells is not None)
+    return SpreadSums(level.unit, block.in_pieces(sum_piece, level, block.target, cells))
+
+
+def spread_log_pvalues(block: SortedBlock, cells: Cells | None, sums: SpreadSums) -> Floats:
     """Test each column of a block."""
     singles = groups = None
-    log_pvalues = np.zeros(len(ncor))
-    if not block.categorical and block.n_singles.max() >= MIN_SINGLES:
-        singles = SingleSpreads.of(block, ncor, cells)
+    log_pvalues = np.zeros(len(block.n_singles))
+    if sums.unit is not None and sums.differences is not None:
+        singles = SingleSpreads.of(sums.differences, sums.unit, block.target.law.skew)
         log_pvalues = singles.log_pvalues
     if block.ties is not None:
         groups = GroupSpreads.of(block, block.ties, singles)

@@ -15,8 +15,8 @@ from .._arrays import (
     row_dots,
     row_sums,
 )
-from .._order import Cells, Piece, SortedBlock
-from ._level import NO_SPREAD, Levelled, levelled
+from .._order import Cells, Piece, RankedTarget
+from ._level import NO_SPREAD, Levelled
 from ._mean import MIN_SINGLES
 from ._scales import CellScores
 from ._tails import Form
@@ -30,7 +30,7 @@ _HALF_SKEW_PAIRS = 30  # a correlation is bounded, so over this many pairs it ha
 _SMOOTH_SKEW = 1.5  # squared: normal noise gives about this, and what is beyond comes in lumps
 
 
-class _Sums(NamedTuple):
+class DifferenceSums(NamedTuple):
     """Over each column's usable differences."""
 
     n_usable: Floats
@@ -48,27 +48,22 @@ class _Sums(NamedTuple):
 class SingleSpreads:
     """Of each column: the paper's test with its null put right, and what the other tests need."""
 
-    sums: _Sums
-    unit: Floats | float
+    sums: DifferenceSums
+    unit: Floats
     variance: Floats
     squared_skew: Floats
     log_pvalues: Floats
     testable: Bools
 
     @classmethod
-    def of(cls, block: SortedBlock, ncor: Floats, cells: Cells | None) -> "SingleSpreads":
-        """This is the last use of ``block.singles``, which it overwrites."""
-        level = levelled(block, ncor, wide=cells is not None)
-        sums = block.in_pieces(_sum_differences, level, _bound(block), cells)
+    def of(cls, sums: DifferenceSums, unit: Floats, y_skew: float) -> "SingleSpreads":
         inverse, centre = ratio(1.0, sums.n_usable), sums.centre
         variance = sums.squares * inverse
         testable = (sums.n_pairs >= 4) & (variance > NO_SPREAD * centre**2) & (centre > NO_SPREAD)
         scale = ratio(testable, variance)
         squared_skew = np.square(sums.cubes * inverse * scale) * scale
-        form = _products_form(
-            sums, scale, squared_skew, inverse, sums.n_pairs * testable, block.target.law.skew
-        )
-        return cls(sums, level.unit, variance, squared_skew, form.log_pvalue(), testable)
+        form = _products_form(sums, scale, squared_skew, inverse, sums.n_pairs * testable, y_skew)
+        return cls(sums, unit, variance, squared_skew, form.log_pvalue(), testable)
 
     def unbounded(self) -> tuple[Floats, Floats, Floats]:
         """Return the differences' mean and variance, and that mean's variance, on y's scale."""
@@ -106,9 +101,11 @@ class SingleSpreads:
         return sums, self.squared_skew
 
 
-def _sum_differences(piece: Piece, level: Levelled, bound: float, cells: Cells | None) -> _Sums:
-    scores, count = piece.differences(), piece.n_singles.astype(np.float64) - 1
-    n_pairs = count - 2
+def sum_piece(
+    piece: Piece, level: Levelled, target: RankedTarget, cells: Cells | None
+) -> DifferenceSums:
+    scores, count = piece.differences, piece.n_singles.astype(np.float64) - 1
+    n_pairs, bound = count - 2, _bound(target)
     unusable = _Unusable.of(piece, level.steep_adjacent, 0, 1)
     if unusable.steep is not None:
         lost_differences, lost_pairs = unusable.losses()
@@ -128,7 +125,7 @@ def _sum_differences(piece: Piece, level: Levelled, bound: float, cells: Cells |
     del work
     adjacent, products = (row_dots(scores[:, lag:], scores[:, :-lag]) for lag in (1, 2))
     in_cells = None if cells is None else _sum_wide_scores(piece, level, bound, cells, scores)
-    return _Sums(count, n_pairs, centre, *powers, adjacent, products, raw, in_cells)
+    return DifferenceSums(count, n_pairs, centre, *powers, adjacent, products, raw, in_cells)
 
 
 def _sum_wide_scores(
@@ -151,14 +148,14 @@ def _sum_wide_scores(
     return sums.swapaxes(0, 1)
 
 
-def _bound(block: SortedBlock) -> float:
+def _bound(target: RankedTarget) -> float:
     """Return the largest difference that counts. With more rows, one can have more say."""
-    looser = min(max(block.target.n_rows / 300, 1) ** 0.25, 1.7)
-    return _BOUND * looser * block.target.law.gini
+    looser = min(max(target.n_rows / 300, 1) ** 0.25, 1.7)
+    return _BOUND * looser * target.law.gini
 
 
 def _products_form(
-    sums: _Sums,
+    sums: DifferenceSums,
     scale: Floats,
     squared_skew: Floats,
     per_score: Floats,

@@ -68,8 +68,8 @@ class Curve:
         np.subtract(self.x.reshape(-1), trend, out=trend)
         trend *= slopes.repeat(lengths)
         trend += first_y.repeat(lengths)
-        trend = trend.reshape(self.y.shape)
-        return np.subtract(self.y, trend, out=trend), Misfits(misfit, lengths)
+        np.subtract(self.y.reshape(-1), trend, out=trend)
+        return trend.reshape(self.y.shape), Misfits(misfit, lengths)
 
     def typical_slope(self, noise: Floats, mass: float) -> Floats:
         """Return the upper third's slope between cell means, at the resolution that is steepest.

@@ -6,19 +6,27 @@ Each is a matrix with a row for each column. If there are ties, at least one zer
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Bools, Floats, Ints, filled, neighbour_differences, origins, shifted
+from .._arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Value,
+    filled,
+    joined,
+    neighbour_differences,
+    origins,
+    shifted,
+)
 from .._caching import cached_property
 from ._groups import ClassCounts, Moments, ScoreSums
 from ._ranked import RankedTarget
 
 PIECE_CELLS = 2**18  # as many as stay in the cache through a dozen passes
-
-Sums = TypeVar("Sums", bound=tuple[Any, ...])
 
 
 class Neighbours(NamedTuple):
@@ -68,7 +76,8 @@ class Ties:
         return before, weight / 2
 
 
-class Piece(NamedTuple):
+@dataclass
+class Piece:
     """The untied rows of a few consecutive columns of a block."""
 
     columns: slice
@@ -76,8 +85,9 @@ class Piece(NamedTuple):
     n_singles: Ints
     padded: bool
 
+    @cached_property
     def differences(self) -> Floats:
-        """Return |y[k+1] − y[k]|, and 0 where there is no next row."""
+        """|y[k+1] − y[k]|, and 0 where there is no next row."""
         differences = neighbour_differences(self.y)
         if self.padded:
             differences[np.arange(len(differences)), self.n_singles - 1] = 0
@@ -106,6 +116,12 @@ class SortedBlock:
     ties: Ties | None = None
     summaries: dict[type, Any] = field(default_factory=dict)  # of the tie groups
 
+    @classmethod
+    def without_rows(cls, target: RankedTarget, n_columns: int) -> "SortedBlock":
+        """Stand for ordered columns without ties, whose rows have been summed already."""
+        empty, n_singles = np.empty((n_columns, 0)), np.full(n_columns, target.n_rows)
+        return cls(target, empty, np.arange(n_columns), False, empty, n_singles)
+
     @property
     def moments(self) -> Moments:
         return self.summaries[Moments]
@@ -122,6 +138,12 @@ class SortedBlock:
     def n_values(self) -> Ints:
         """The number of distinct values in each column."""
         return self.n_singles if self.ties is None else self.n_singles + self.ties.count
+
+    @cached_property
+    def testable(self) -> Bools:
+        """Whether each column varies and, if it is of categories, ever repeats."""
+        testable = (self.n_values > 1) & self.target.varies
+        return testable & (self.n_values < self.target.n_rows) if self.categorical else testable
 
     @cached_property
     def present(self) -> Bools:
@@ -156,24 +178,25 @@ class SortedBlock:
         left, right = steps * has_left + nowhere, (steps + 1) * has_right + nowhere
         return Neighbours(has_left, has_right, left, right, touches_next)
 
-    def in_pieces(self, summarise: Callable[..., Sums], *arguments: Any) -> Sums:
-        """Call ``summarise(piece, *arguments)`` on every piece, and join the fields' rows.
-
-        So the passes over rows stay in the cache, and the many small steps after them come seldom.
-        """
+    def in_pieces(self, summarise: Callable[..., Value], *arguments: Any) -> Value:
+        """Join the results of ``summarise(piece, *arguments)``, whose passes stay in the cache."""
         n_columns, width = self.singles.shape
-        parts = [
-            summarise(
-                Piece(span, self.singles[span], self.n_singles[span], self.ties is not None),
-                *arguments,
-            )
-            for span in spans(n_columns, PIECE_CELLS // width)
-        ]
+        parts = spans(n_columns, PIECE_CELLS // width)
         if len(parts) == 1:
-            return parts[0]
-        fields = zip(*parts, strict=True)
-        joined: list[Any] = [None if each[0] is None else np.concatenate(each) for each in fields]
-        return type(parts[0])(*joined)
+            return summarise(self._whole, *arguments)
+        pieces = (
+            Piece(span, self.singles[span], self.n_singles[span], self.ties is not None)
+            for span in parts
+        )
+        return joined([summarise(piece, *arguments) for piece in pieces])
+
+    @cached_property
+    def _whole(self) -> Piece:
+        return Piece(slice(0, None), self.singles, self.n_singles, self.ties is not None)
+
+    def forget_differences(self) -> None:
+        """Call this before ``singles`` is changed."""
+        self.__dict__.pop("_whole", None)
 
     def distinct_means(self, members: Ints) -> tuple[Floats, Bools]:
         """Return the mean y at each distinct value of some columns, and which values are untied."""

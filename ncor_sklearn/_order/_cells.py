@@ -1,6 +1,7 @@
 """Cut each ordered column into cells of about equally many rows, never through a tie group."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,8 @@ _MIN_STRETCH = 8  # shorter ones are summed faster by key
 class Stretches:
     """The places of a matrix between given edges, in each row."""
 
-    def __init__(self, edges: Ints, matrix: Floats) -> None:
-        self.edges = edges + origins(matrix)  # flat
+    def __init__(self, edges: Ints, shape: tuple[int, ...]) -> None:
+        self.edges = edges + np.arange(shape[0])[:, None] * shape[1]  # flat
         starts = self.edges[:, :-1]
         self.shape, self._starts = starts.shape, starts.reshape(-1)
         occupied = edges[:, 1:] > edges[:, :-1]
@@ -60,9 +61,7 @@ class Cells:
         ties, n_rows, n_columns = block.ties, block.target.n_rows, len(block.singles)
         if ties is None:
             count = ladder[min_rows.searchsorted(n_rows, side="right") - 1]
-            return cls(
-                n_columns, (np.arange(count + 1) * (2 * n_rows) + count)[None] // (2 * count)
-            )
+            return _even_cells(n_columns, n_rows, int(count))
 
         weight_before, middle = ties.stretch
         length = middle[:, -1:]
@@ -86,10 +85,12 @@ class Cells:
             edges[:] = clamp(cuts - weight_before.take(later), low, high)
         if keys.shape[1] < _MIN_STRETCH * most:
             return cls(n_columns, edges, keys=keys.reshape(-1))
-        return cls(n_columns, edges, Stretches(earlier, middle))
+        return cls(n_columns, edges, Stretches(earlier, middle.shape))
 
     def singles_in(self, piece: Piece) -> Stretches:
-        return Stretches(self.edges[piece.columns] if piece.padded else self.edges, piece.y)
+        if piece.padded:
+            return Stretches(self.edges[piece.columns], piece.y.shape)
+        return _even_stretches(piece.y.shape, self.edges.shape[1] - 1)
 
     def n_singles(self, margin: int = 0) -> Floats:
         """Count the untied rows in each cell, but for ``margin`` at each end of the column."""
@@ -104,3 +105,16 @@ class Cells:
         assert self.keys is not None
         sums = sums_by(self.keys, values.reshape(-1), self.edges.size)
         return sums.reshape(self.edges.shape)[:, 1:]
+
+
+# Columns without ties are all cut alike, block after block.
+
+
+@lru_cache(maxsize=8)
+def _even_cells(n_columns: int, n_rows: int, count: int) -> Cells:
+    return Cells(n_columns, (np.arange(count + 1) * (2 * n_rows) + count)[None] // (2 * count))
+
+
+@lru_cache(maxsize=4)
+def _even_stretches(shape: tuple[int, int], count: int) -> Stretches:
+    return Stretches(_even_cells(*shape, count).edges, shape)

@@ -12,7 +12,7 @@ from ._keys import InfiniteValueError, sort_tags
 from ._layout import GROUP_COST, Flat
 from ._ranked import RankedTarget
 
-BLOCK_CELLS = 2**20  # enough to hide the overhead of the calls that test a block
+BLOCK_CELLS = 2**20  # of columns with ties: enough to hide the calls that test their groups
 _TILE_CELLS = 2**15
 
 
@@ -44,12 +44,13 @@ def sort_dense(
             raise InfiniteValueError(piece.start + error.args[0]) from None
         target.y.take(ranks, mode="wrap", out=y)
         del ranks
+        untied = tied is None and not waiting
         waiting.append(Flat.of(target, y, tied, with_scores))
         used += len(waiting[-1].singles)
         n_groups += 0 if tied is None else len(tied.size)
         del tied
         full = used + piece_cells > len(store) or used + GROUP_COST * n_groups > 0.8 * BLOCK_CELLS
-        if full or piece.stop == n_columns:
+        if untied or full or piece.stop == n_columns:
             blocks = Flat.joined(waiting, store[:used]).blocks(target, x, first, categorical)
             waiting, first, used, n_groups = [], piece.stop, 0, 0
             yield from blocks

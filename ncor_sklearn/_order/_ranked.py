@@ -38,6 +38,11 @@ class RankedTarget:
         return bool(self.y[0] < self.y[-1])
 
     @property
+    def n_scores(self) -> int:
+        """How many numbers score a row."""
+        return 1 if self.class_counts is None else len(self.class_counts)
+
+    @property
     def largest(self) -> float:
         """The largest |y|."""
         return float(max(-self.y[0], self.y[-1]))

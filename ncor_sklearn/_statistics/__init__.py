@@ -1,15 +1,18 @@
 """The paper's two statistics, averaged over tie orders, and effect sizes that people can read."""
 
 from ._classes import class_ncor, untied_matches
-from ._effects import effect_sizes
-from ._paper import paper_log_pvalues, threshold
-from ._tie_average import both_statistics
+from ._effects import Parts, effect_sizes, sum_parts
+from ._paper import LaggedSums, paper_log_pvalues, threshold
+from ._tie_average import sum_both
 
 __all__ = [
-    "both_statistics",
+    "LaggedSums",
+    "Parts",
     "class_ncor",
     "effect_sizes",
     "paper_log_pvalues",
+    "sum_both",
+    "sum_parts",
     "threshold",
     "untied_matches",
 ]

@@ -27,7 +27,7 @@ def over_group_orders(block: SortedBlock, ties: Ties) -> tuple[LaggedSums, Lagge
     # Any group may be the one whose last row has no successor.
     totals = single_total + np.vecdot(size, mean) - means / n_groups
     squares = single_squares + of_rows + within - second_moments / n_groups
-    mean_sums = _symmetric(totals, squares, of_rows - of_groups - variances + between)
+    mean_sums = _symmetric(1, totals, squares, of_rows - of_groups - variances + between)
 
     sketch = Sketch.of(block, ties)
     outward, single_edges = _distances_to_any_other(block, ties, sketch)
@@ -46,11 +46,11 @@ def over_group_orders(block: SortedBlock, ties: Ties) -> tuple[LaggedSums, Lagge
     products += row_sums(np.where(size == 2, edge * edge, ((size - 3) * gini + 2 * edge) * gini))
     products += whole_dependence(block, ties, sketch.dependence(outward, outward))
     kept = (n_rows - 3) / (n_rows - 1)
-    return mean_sums, _symmetric(totals * kept, squares * kept, products)
+    return mean_sums, _symmetric(2, totals * kept, squares * kept, products)
 
 
-def _symmetric(totals: Floats, squares: Floats, products: Floats) -> LaggedSums:
-    return LaggedSums(np.zeros((len(totals), 2, 1)), totals, squares, products)
+def _symmetric(lag: int, totals: Floats, squares: Floats, products: Floats) -> LaggedSums:
+    return LaggedSums(np.zeros((len(totals), 2, lag)), totals, squares, products)
 
 
 def _distances_to_any_other(

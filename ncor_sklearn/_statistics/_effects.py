@@ -14,13 +14,23 @@ _GINI_NOISE = 0.8
 _MIN_SHARE = 0.02  # of the rows, for a part of the column to count as widest or narrowest
 
 
-def effect_sizes(block: SortedBlock, ncor: Floats) -> tuple[Floats, Floats]:
-    """Return the share of y's variance that each column explains, and its ratio of spreads.
+class Parts(NamedTuple):
+    """Sums over the parts of a column: its categories, or up to 15 stretches of its order."""
 
-    Both compare the parts of a column: its categories, or up to 15 stretches of its order.
-    """
+    rows: Floats
+    totals: Floats
+    spread_rows: Floats
+    spreads: Floats
+
+
+def sum_parts(block: SortedBlock) -> Parts:
+    return Parts(*(_categories(block) if block.categorical else _cells(block)))
+
+
+def effect_sizes(block: SortedBlock, parts: Parts, ncor: Floats) -> tuple[Floats, Floats]:
+    """Return the share of y's variance that each column explains, and its ratio of spreads."""
     n_rows = block.target.n_rows
-    rows, totals, spread_rows, spreads = _categories(block) if block.categorical else _cells(block)
+    rows, totals, spread_rows, spreads = parts
     n_parts = row_sums(np.sign(rows))
     between = np.vecdot(totals, ratio(totals, rows)) - row_sums(totals) ** 2 / n_rows
     within = 1 - between / block.target.sum_of_squares
@@ -38,7 +48,7 @@ class _CellSums(NamedTuple):
 
 
 def _sum_cells(piece: Piece, cells: Cells) -> _CellSums:
-    stretches, differences = cells.singles_in(piece), piece.differences()
+    stretches, differences = cells.singles_in(piece), piece.differences
     crossing = differences.reshape(-1)[stretches.edges - 1]
     return _CellSums(stretches.sums(piece.y), stretches.sums(differences), crossing)
 

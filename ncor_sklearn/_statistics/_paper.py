@@ -30,9 +30,9 @@ class LaggedSums(NamedTuple):
         products = row_dots(values[:, :-lag], values[:, lag:])
         return cls(ends, row_sums(shared), row_dots(shared, shared), products)
 
-    def correlation(self, n_pairs: int) -> Floats:
+    def correlation(self, n_rows: int) -> Floats:
         """It is 0 for a constant."""
-        ends = self.ends.swapaxes(0, 1)
+        ends, n_pairs = self.ends.swapaxes(0, 1), n_rows + 1 - 2 * self.ends.shape[2]
         totals, squares = row_sums(ends) + self.total, np.vecdot(ends, ends) + self.squares
         means = totals / n_pairs
         variances = squares - totals * means

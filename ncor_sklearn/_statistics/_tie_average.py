@@ -17,18 +17,18 @@ from ._sketch import edges
 _FROM_END: Ints = np.arange(2)  # A lacks the last two differences, and B the first two
 
 
-def both_statistics(block: SortedBlock) -> tuple[Floats, Floats]:
-    """Return nCor and nCor_|Δ| for each column of a block."""
+def sum_both(block: SortedBlock) -> tuple[LaggedSums, LaggedSums]:
+    """Return the sums of nCor and of nCor_|Δ| for each column of a block."""
     if block.ties is None:
         mean = block.in_pieces(lambda piece: ncor(piece.y))
-        spread = block.in_pieces(lambda piece: ncor_abs_diff(piece.differences()))
+        spread = block.in_pieces(lambda piece: ncor_abs_diff(piece.differences))
     elif block.categorical:
         mean, spread = over_group_orders(block, block.ties)
     else:
         setting = _Setting.of(block, block.ties)
         mean = _tied_ncor(block, block.ties, setting)
         spread = _tied_ncor_abs_diff(block, block.ties, setting)
-    return mean.correlation(block.target.n_rows - 1), spread.correlation(block.target.n_rows - 3)
+    return mean, spread
 
 
 class _Setting(NamedTuple):
@@ -146,7 +146,7 @@ def _sum_differences(
     outward: Floats,
 ) -> LaggedSums:
     """Also add to ``outward`` the differences just beyond the untied rows beside each group."""
-    beside, columns, after = setting.beside, piece.columns, piece.differences()
+    beside, columns, after = setting.beside, piece.columns, piece.differences.copy()
     start = columns.start * after.shape[1]
     left, right = beside.left[columns] - start, beside.right[columns] - start
     before = shifted(after, 1)

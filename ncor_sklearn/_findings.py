@@ -1,0 +1,152 @@
+"""From sorted blocks to what is known of each column, in two steps.
+
+The first passes over a block's rows while they are in the cache, and leaves a few sums for each
+column. The second takes hundreds of small steps on those sums, so many blocks share it.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from . import _nulls as nulls
+from ._arrays import Bools, Floats, Ints, joined
+from ._order import Cells, RankedTarget, SortedBlock
+from ._statistics import (
+    LaggedSums,
+    Parts,
+    class_ncor,
+    effect_sizes,
+    paper_log_pvalues,
+    sum_both,
+    sum_parts,
+)
+
+_MAX_WAITING = 2**17  # columns times cells
+
+
+class Findings(NamedTuple):
+    """One value for each column. Those of spread are NaN for three classes or more."""
+
+    ncor: Floats
+    ncor_abs_diff: Floats
+    mean_log_pvalues: Floats
+    spread_log_pvalues: Floats
+    variance_explained: Floats
+    spread_ratio: Floats
+
+
+class _Sums(NamedTuple):
+    """All that the second step needs of the untied rows. What is not asked for is None."""
+
+    ncor: Floats
+    ncor_abs_diff: LaggedSums | None = None
+    parts: Parts | None = None
+    classes: nulls.ClassSums | None = None
+    mean: nulls.MeanSums | None = None
+    spread: nulls.SpreadSums | None = None
+
+
+def find(
+    blocks: Iterator[tuple[Ints, SortedBlock]], method: str, tests: tuple[str, ...]
+) -> Iterator[tuple[Ints, Floats, Ints, Bools]]:
+    """Yield some columns' indices, ``Findings`` as rows, numbers of values, and testability."""
+    waiting: list[tuple[Ints, _Sums]] = []
+    load = 0
+    for indices, block in blocks:
+        if not block.testable.any():
+            yield indices, _nothing(block), block.n_values, block.testable
+            continue
+        cells = _cells(block, method)
+        sums = _sum_rows(block, cells, method, tests)
+        if block.ties is not None:
+            yield indices, _conclude(block, cells, sums, method), block.n_values, block.testable
+        else:
+            waiting.append((indices, sums))
+            target = block.target
+            n_cells = 0 if cells is None else cells.edges.size * target.n_scores
+            load += len(indices) * (16 + n_cells)
+        del block, cells  # before the next one is made
+        if load > _MAX_WAITING:
+            yield _conclude_together(target, waiting, method)
+            waiting, load = [], 0
+    if waiting:
+        yield _conclude_together(target, waiting, method)
+
+
+def _conclude_together(
+    target: RankedTarget, waiting: list[tuple[Ints, _Sums]], method: str
+) -> tuple[Ints, Floats, Ints, Bools]:
+    indices, sums = (joined(each) for each in zip(*waiting, strict=True))
+    block = SortedBlock.without_rows(target, len(indices))
+    findings = _conclude(block, _cells(block, method), sums, method)
+    return indices, findings, block.n_values, block.testable
+
+
+def _cells(block: SortedBlock, method: str) -> Cells | None:
+    return nulls.scale_cells(block) if method == "multiscale" and not block.categorical else None
+
+
+def _sum_rows(
+    block: SortedBlock, cells: Cells | None, method: str, tests: tuple[str, ...]
+) -> _Sums:
+    if block.target.class_counts is not None:
+        ncor = class_ncor(block)
+        classes = None if method == "paper" else nulls.sum_classes(block, cells)
+        return _Sums(ncor, classes=classes)
+    of_mean, ncor_abs_diff = sum_both(block)
+    ncor = of_mean.correlation(block.target.n_rows)
+    parts, mean, spread = sum_parts(block), None, None
+    if method != "paper":
+        if "mean" in tests or block.target.law.two_valued:
+            mean = nulls.sum_scores(block, cells)
+        if "spread" in tests:
+            spread = nulls.sum_differences(block, cells, ncor)
+    return _Sums(ncor, ncor_abs_diff, parts, None, mean, spread)
+
+
+def _conclude(block: SortedBlock, cells: Cells | None, sums: _Sums, method: str) -> Floats:
+    n_rows, statistics = block.target.n_rows, np.zeros((2, len(sums.ncor)))
+    statistics[0] = sums.ncor
+    if sums.ncor_abs_diff is not None:
+        statistics[1] = sums.ncor_abs_diff.correlation(n_rows)
+    if method == "paper":
+        log_pvalues = paper_log_pvalues(statistics, n_rows)
+    else:
+        log_pvalues = _own_log_pvalues(block, cells, sums)
+    if method == "calibrated":
+        published = paper_log_pvalues(statistics, n_rows)
+        np.maximum(log_pvalues, published, out=log_pvalues, where=block.n_values == n_rows)
+    if sums.parts is None:
+        unknown = np.full(len(sums.ncor), np.nan)
+        findings = Findings(
+            sums.ncor, unknown, log_pvalues[0], np.zeros(len(unknown)), sums.ncor.clip(0), unknown
+        )
+    else:
+        explained, spread_ratio = effect_sizes(block, sums.parts, sums.ncor)
+        findings = Findings(
+            sums.ncor, statistics[1], log_pvalues[0], log_pvalues[1], explained, spread_ratio
+        )
+    rows = np.array(findings)
+    return rows if block.testable.all() else np.where(block.testable, rows, _nothing(block))
+
+
+def _own_log_pvalues(block: SortedBlock, cells: Cells | None, sums: _Sums) -> Floats:
+    mean, spread = log_pvalues = np.zeros((2, len(sums.ncor)))
+    if sums.classes is not None:
+        mean[:] = nulls.class_log_pvalues(block, cells, sums.classes)
+    if sums.mean is not None:
+        mean[:] = nulls.mean_log_pvalues(block, cells, sums.mean)
+    if sums.spread is not None:
+        spread[:] = nulls.spread_log_pvalues(block, cells, sums.spread)
+        # The spread of a two-valued y changes only if its mean does.
+        if block.target.law.two_valued:
+            np.maximum(spread, mean, out=spread)
+    return log_pvalues
+
+
+def _nothing(block: SortedBlock) -> Floats:
+    """Return the findings of columns that cannot be tested."""
+    zero = np.zeros(len(block.n_values))
+    spread = zero if block.target.class_counts is None else zero + np.nan
+    return np.array(Findings(zero, spread, zero, zero, zero, spread + 1))
