@@ -76,7 +76,8 @@ def screen(
 
 
 def _run(columns: Columns, job: _Job, n_jobs: int | None, verbose: bool) -> Screen:
-    chunks = map_chunks(_screen_chunk, columns, job, n_jobs=n_jobs)
+    copies = job.rows is not None or not columns.is_one_array
+    chunks = map_chunks(_screen_chunk, columns, job, n_jobs=n_jobs, copies=copies)
     if verbose:
         chunks = _with_progress(chunks, columns.n_columns)
     return joined([result for _, result in chunks])

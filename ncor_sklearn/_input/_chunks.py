@@ -14,6 +14,8 @@ Result = TypeVar("Result")
 
 # Large enough to hide the cost of a task, small enough to answer Ctrl-C at once.
 _CHUNK_CELLS = 2**22
+_COPIED_CHUNK_CELLS = 2**21
+_UNSPLIT_CELLS = 2**20  # joblib looks for results every 10 ms, which is about what these take
 # A task on a cluster costs milliseconds, and every chunk needs all rows in one place.
 _LAZY_CHUNK_CELLS = 2**23
 
@@ -24,14 +26,18 @@ def map_chunks(
     shared: Any,
     *,
     n_jobs: int | None = None,
+    copies: bool = True,
 ) -> Iterator[tuple[int, Result]]:
-    """Yield each chunk's number of columns and ``function(chunk, shared)``, in order."""
+    """Yield each chunk's number of columns and ``function(chunk, shared)``, in order.
+
+    ``copies`` tells whether the function may copy its chunk whole.
+    """
     if columns.is_lazy:
         return _on_dask(function, columns, shared)
-    if columns.n_rows * columns.n_columns <= _CHUNK_CELLS // 4:
+    if columns.n_rows * columns.n_columns <= _UNSPLIT_CELLS:
         return iter([(columns.n_columns, function(columns, shared))])
     n_workers = effective_n_jobs(n_jobs)
-    spans = _spans(columns, _CHUNK_CELLS, n_workers)
+    spans = _spans(columns, _COPIED_CHUNK_CELLS if copies else _CHUNK_CELLS, n_workers)
     chunks = (columns.part(*span) for span in spans)
     if n_workers == 1 or len(spans) == 1:
         return ((chunk.n_columns, function(chunk, shared)) for chunk in chunks)
@@ -46,7 +52,7 @@ def _spans(columns: Columns, cells: int, n_workers: int) -> list[tuple[int, int]
     if columns.is_sparse:
         # A column's tests cost about as much as a few dozen stored values.
         work = columns.table.indptr + 32 * np.arange(n_columns + 1)
-        cells //= 16
+        cells //= 8
     else:
         work = np.arange(n_columns + 1) * columns.n_rows
     n_chunks = -(-int(work[-1]) // cells)

@@ -50,7 +50,9 @@ class Columns:
 
     @cached_property
     def _dtypes(self) -> list[Any]:
-        return list(self.table.dtypes)
+        dtypes = self.table.dtypes
+        # The classes of polars' dtypes tell as much, and are far quicker to hash.
+        return list(map(type, dtypes)) if isinstance(dtypes, list) else dtypes.tolist()
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -67,6 +69,12 @@ class Columns:
     @property
     def is_lazy(self) -> bool:
         return is_lazy(self.table)
+
+    @property
+    def is_one_array(self) -> bool:
+        """Whether the table is a NumPy array of numbers, all of one kind."""
+        plain = type(self.table) in (np.ndarray, np.memmap) and self.table.dtype.kind in "biuf"
+        return plain and (not self.marked.any() or bool(self.marked.all()))
 
     def column(self, index: int) -> Column:
         """Read one column."""

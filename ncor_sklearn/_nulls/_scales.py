@@ -9,10 +9,10 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.fft import dct
 
 from .._arrays import Floats, Ints, clamp, ratio, row_sums
 from .._order import Cells, SortedBlock
+from ._cosines import OccupiedCells
 from ._tails import Form, combine_dependent, weakest
 
 # Odd, with small factors for the transform. Cells have three rows or more.
@@ -22,7 +22,6 @@ _TERMS = np.array([1, 2, 3, 5, 9, 17, 36, 65, 129, 257, 513])
 # Broad trends are the commonest, and the one cosine must keep up with a test for a line.
 _WEIGHTS = np.array([3.5, 1.3, 1, 1, 1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.5])
 _ADJACENT_WEIGHT = 1.0
-_MAX_MATRIX = 75  # cells, up to which a matrix product is faster than the transform
 # The first cosine is antisymmetric, which cancels most of the scores' skew.
 _LUMPS = np.where(_TERMS == 1, 1.0, 4.0)
 
@@ -77,9 +76,7 @@ class _Widths:
 
     terms: Ints
     up_to: Floats  # adds the constant and the first K cosines
-    diagonal: (
-        Floats  # adds their squares: each is a constant plus the cosine of twice the frequency
-    )
+    diagonal: Floats  # adds their squares: each a constant plus the cosine of twice the frequency
     taper: Floats  # weights the frequencies up to 2K, without the constant
 
 
@@ -93,54 +90,29 @@ def _widths(n_widths: int) -> _Widths:
     return _Widths(terms, (frequency[: terms[-1] + 1] <= terms).astype(float), diagonal, taper)
 
 
-def _spectra(cells: CellScores, n_cells: Ints, length: int) -> Floats:
-    """Transform, over each column's occupied cells, four kinds of series.
+def _spectra(cells: CellScores, n_cells: Ints, widths: _Widths) -> tuple[Floats, Floats]:
+    """Transform the variance level, and three kinds of series of which fewer terms are needed.
 
-    They are the variance level, the root share, their product, and the standardised sums.
+    They are the root share, its product with the level, and the standardised sums.
     """
     shape = cells.precision.shape
     totals = cells.total.reshape(-1, *shape)
-    series = np.empty((3 + len(totals), *shape))
-    root = np.sqrt(cells.precision)
-    scale = ratio(1.0, root)
-    np.multiply(cells.squares, scale * scale, out=series[0])
-    np.multiply(root, ratio(1.0, np.sqrt(row_sums(cells.precision)))[:, None], out=series[1])
-    np.multiply(series[0], series[1], out=series[2])
-    np.multiply(totals, scale, out=series[3:])
-    spectra = _cosine_terms(series, length)
-    # Columns with empty cells are done again: together, if they have equally many.
-    short = (n_cells < shape[1]).nonzero()[0]
-    if len(short):
-        short = short[n_cells[short].argsort()]
-        places = (short[:, None] * shape[1] + np.arange(shape[1]))[root[short] > 0]
-        packed = series.reshape(len(series), -1).take(places, axis=1)
-        redone = np.zeros((len(series), len(short), length))
-        first = start = 0
-        for count, n_columns in enumerate(np.bincount(n_cells[short]).tolist()):
-            if count > 2 and n_columns:
-                part = packed[:, start : start + count * n_columns].reshape(-1, n_columns, count)
-                redone[:, first : first + n_columns, :count] = _cosine_terms(part, length)
-            first, start = first + n_columns, start + count * n_columns
-        spectra[:, short] = redone
-    return spectra
-
-
-def _cosine_terms(series: Floats, length: int) -> Floats:
-    """Return at most ``length`` terms of the orthonormal cosine transform along the last axis."""
-    if series.shape[-1] > _MAX_MATRIX:
-        return dct(series, norm="ortho")[..., :length]
-    return series @ _cosine_matrix(series.shape[-1])[:, :length]
-
-
-@cache
-def _cosine_matrix(size: int) -> Floats:
-    return dct(np.eye(size), norm="ortho")
+    level, series = np.empty((1, *shape)), np.empty((2 + len(totals), *shape))
+    inverse = ratio(1.0, cells.precision)
+    scale = np.sqrt(inverse)
+    np.multiply(cells.squares, inverse, out=level[0])
+    np.multiply(cells.precision, scale, out=series[0])
+    series[0] *= ratio(1.0, np.sqrt(row_sums(cells.precision)))[:, None]
+    np.multiply(level[0], series[0], out=series[1])
+    np.multiply(totals, scale, out=series[2:])
+    occupied = OccupiedCells(cells.precision, n_cells)
+    return occupied.transform(level, len(widths.diagonal))[0], occupied.transform(
+        series, len(widths.up_to)
+    )
 
 
 def _test_widths(cells: CellScores, law: ScoreLaw, n_cells: Ints, widths: _Widths) -> Floats:
-    terms = widths.terms
-    spectra = _spectra(cells, n_cells, len(widths.diagonal))
-    level, low = spectra[0], spectra[1:, :, : len(widths.up_to)]
+    terms, (level, low) = widths.terms, _spectra(cells, n_cells, widths)
     count = np.maximum(n_cells, 1.0)[:, None]
     # Centring removes one direction, which lies almost wholly among the first terms.
     removed = np.square(low[0]) @ widths.up_to
