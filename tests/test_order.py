@@ -4,9 +4,12 @@ from oracles import METHODS, assert_same, mixed_table, results
 from scipy import sparse
 from scipy.special import gammaincc
 
+from ncor_sklearn import _findings
 from ncor_sklearn._input import read_target
+from ncor_sklearn._nulls import _level
 from ncor_sklearn._nulls._tails import Form
 from ncor_sklearn._order import _blocks, _dense, _layout, _moments, rank_target, sort_dense
+from ncor_sklearn._statistics import _sketch
 
 
 @pytest.mark.parametrize("side_by_side", [False, True])
@@ -46,11 +49,14 @@ def test_a_column_does_not_depend_on_its_block(rng, monkeypatch, method, classes
     X, y = mixed_table(rng)
     y = np.digitize(y, [0, 3, 6]).astype(str) if classes else y
     alone = np.hstack([results(X[:, [index]], y, method) for index in range(X.shape[1])])
-    picks = np.append(rng.integers(0, X.shape[1], 40), [4, 5, 2] * 20)
+    picks = np.append(rng.integers(0, X.shape[1], 40), [4, 5, 2] * 20 + [0] * 9)
     assert_same(results(X[:, picks], y, method), alone[:, picks])
     monkeypatch.setattr(_dense, "BLOCK_CELLS", 2000)
     monkeypatch.setattr(_dense, "PIECE_CELLS", 600)
     monkeypatch.setattr(_blocks, "PIECE_CELLS", 600)
+    monkeypatch.setattr(_level, "PIECE_CELLS", 600)
+    monkeypatch.setattr(_sketch, "_GROUPS_AT_ONCE", 50)
+    monkeypatch.setattr(_findings, "_MAX_WAITING", 40)
     monkeypatch.setattr(_layout, "_BLOCK_COST", 100)
     monkeypatch.setattr(_moments, "_MIN_SHORT", 20)
     assert_same(results(X[:, picks], y, method), alone[:, picks])

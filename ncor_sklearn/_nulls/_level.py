@@ -90,10 +90,12 @@ def _level(
     """Replace some columns' untied rows by residuals. Return their unit, and the masks."""
     count, width = block.n_singles[moving], block.singles.shape[1]
     curve, is_single = _distinct_values(block, moving)
-    y, turns = curve.residuals()
-    x = curve.x
+    slopes, turns = curve.slopes(block.target.n_rows * block.target.largest), curve.detrend()
+    x, y = curve.x, curve.y
+    del curve
     if is_single is not None:
-        x, y = pad(x[is_single], count, width), pad(y[is_single], count, width)
+        x = pad(x[is_single], count, width)
+        y = pad(y[is_single], count, width)
     differences = Piece(slice(None), y, count, is_single is not None).differences
 
     own_noise = noise = _typical(differences, count - 1)
@@ -104,11 +106,9 @@ def _level(
     has_next = filled(count - 1, width)
     restless = _without_still_runs(has_next, differences < _STILL * noise[:, None])
     del differences
-    slope = curve.typical_slope(noise, block.target.n_rows * block.target.largest)
-    del curve
     moves = neighbour_differences(x)
     del x
-    moves *= slope[:, None]
+    moves *= slopes.typical_slope(noise)[:, None]
     masks = []
     for move, misfit, margin, climbs in all_limits:
         mask = _widened((moves > move * noise[:, None]) & restless, margin, margin + 1)

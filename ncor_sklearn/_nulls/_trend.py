@@ -38,10 +38,10 @@ class Curve:
     y: Floats
     count: tuple[int, ...]
 
-    def residuals(self) -> tuple[Floats, Misfits]:
-        """Take off the broken line through local medians, which outliers do not bend.
+    def detrend(self) -> Misfits:
+        """Take off ``y`` the broken line through local medians, which outliers do not bend.
 
-        Also returns how far each piece of the line misses a step or a sharp turn.
+        Returns how far each piece of the line misses a step or a sharp turn.
         """
         near, has_line, lengths = _pieces(self.count, self.x.shape[1])
         n_knots = len(lengths) // len(near) + 1
@@ -64,31 +64,44 @@ class Curve:
         )
         misfit *= misfit > _MISFIT * scatter
 
-        trend = first_x.repeat(lengths)
-        np.subtract(self.x.reshape(-1), trend, out=trend)
-        trend *= slopes.repeat(lengths)
-        trend += first_y.repeat(lengths)
-        np.subtract(self.y.reshape(-1), trend, out=trend)
-        return trend.reshape(self.y.shape), Misfits(misfit, lengths)
+        residuals = self.y.reshape(-1)
+        residuals -= first_y.repeat(lengths)
+        rise = first_x.repeat(lengths)
+        np.subtract(self.x.reshape(-1), rise, out=rise)
+        rise *= slopes.repeat(lengths)
+        residuals -= rise
+        return Misfits(misfit, lengths)
 
-    def typical_slope(self, noise: Floats, mass: float) -> Floats:
-        """Return the upper third's slope between cell means, at the resolution that is steepest.
-
-        ``noise`` is the mean difference of y between rows at the same x, and no row of |y| adds up
-        to more than ``mass``. This overwrites ``y``.
-        """
+    def slopes(self, mass: float) -> "Slopes":
+        """Compare neighbouring cells' means. No row of |y| adds up to more than ``mass``."""
         cuts = _cuts(self.count, self.x.shape[1])
         # Running sums are ten times as fast in integers.
         unit = mass * 2.0**-62
-        running = np.multiply(self.y, 1 / unit, out=self.y).astype(np.int64)
+        running = np.empty(self.y.shape, np.int64)
+        np.multiply(self.y, 1 / unit, out=running, casting="unsafe")
         sums = running.cumsum(axis=1, out=running).take(cuts.last_rows)
         sums[..., 0] = 0
         rise = np.abs(_steps(_steps(sums) * cuts.per_row)) * unit
-        rise -= noise[:, None, None] * cuts.of_noise
         twice_x = self.x.take(cuts.middles, mode="clip")
-        slopes = ratio(np.maximum(rise, 0), _steps(twice_x[0] + twice_x[1]) * cuts.used)
+        return Slopes(rise, _steps(twice_x[0] + twice_x[1]) * cuts.used, cuts)
+
+
+class Slopes(NamedTuple):
+    """From each cell to the next, at several resolutions."""
+
+    rise: Floats
+    twice_run: Floats
+    cuts: "_Cuts"
+
+    def typical_slope(self, noise: Floats) -> Floats:
+        """Return the upper third's slope, at the resolution that is steepest.
+
+        ``noise`` is the mean difference of y between rows at the same x.
+        """
+        rise = np.maximum(self.rise - noise[:, None, None] * self.cuts.of_noise, 0)
+        slopes = ratio(rise, self.twice_run)
         slopes.sort()
-        return 2 * slopes.reshape(len(noise), -1).take(cuts.upper_thirds, axis=1).max(axis=1)
+        return 2 * slopes.reshape(len(noise), -1).take(self.cuts.upper_thirds, axis=1).max(axis=1)
 
 
 # The next two depend on the shape alone, which repeats from block to block and from fit to fit.

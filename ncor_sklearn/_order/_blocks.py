@@ -181,9 +181,9 @@ class SortedBlock:
     def in_pieces(self, summarise: Callable[..., Value], *arguments: Any) -> Value:
         """Join the results of ``summarise(piece, *arguments)``, whose passes stay in the cache."""
         n_columns, width = self.singles.shape
-        parts = spans(n_columns, PIECE_CELLS // width)
-        if len(parts) == 1:
+        if n_columns == 1 or self.singles.size <= 2 * PIECE_CELLS:
             return summarise(self._whole, *arguments)
+        parts = spans(n_columns, PIECE_CELLS // width)
         pieces = (
             Piece(span, self.singles[span], self.n_singles[span], self.ties is not None)
             for span in parts

@@ -1,12 +1,12 @@
 """Summarise sorted columns end to end, and lay out as a block those that are alike."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Bools, Floats, Ints, filled, offsets, pad, selector
+from .._arrays import Bools, Floats, Ints, filled, joined, offsets, pad, selector
 from ._blocks import SortedBlock, Ties
 from ._groups import ClassCounts, Moments, ScoreSums
 from ._keys import TieRuns
@@ -28,13 +28,12 @@ class FlatGroups(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence["FlatGroups"]) -> "FlatGroups":
-        n_before, entries, tables, classes = zip(*parts, strict=True)
-        firsts = offsets(np.array([table.shape[1] for table in tables]))
+        firsts = offsets(np.array([part.table.shape[1] for part in parts]))
         return cls(
-            np.concatenate(n_before),
-            np.concatenate([own + first for own, first in zip(entries, firsts, strict=True)]),
-            np.hstack(tables),
-            classes[0] and ClassCounts(*map(np.concatenate, zip(*classes, strict=True))),
+            joined([part.n_before for part in parts]),
+            joined([part.entries + first for part, first in zip(parts, firsts, strict=True)]),
+            np.hstack([part.table for part in parts]),
+            joined([part.classes for part in parts]),
         )
 
     def only(self, kept: Bools) -> "FlatGroups":
@@ -89,17 +88,17 @@ class Flat(NamedTuple):
 
     def blocks(
         self, target: RankedTarget, x: NDArray[Any], first: int, categorical: bool
-    ) -> Iterator[tuple[Ints, SortedBlock]]:
-        """Yield blocks, each with its indices. The columns are the rows of ``x`` from ``first``."""
-        everything = np.arange(len(self.n_singles))
-        sets: list[Ints] = [everything]
+    ) -> list[SortedBlock]:
+        """Lay out the columns, which are the rows of ``x`` from ``first``."""
+        columns = np.arange(first, first + len(self.n_singles))
         if self.groups:
             # Any tie at all costs a few more passes over the untied rows.
             tied = GROUP_COST * self.n_groups + (self.n_groups > 0) * (target.n_rows // 3)
-            sets = _alike(everything, np.array([self.n_singles, tied]))
-        for members in sets:
-            part = self if len(sets) == 1 else self._only(np.isin(everything, members))
-            yield first + members, part._block(target, x, first + members, categorical)
+            sets = _alike(columns, np.array([self.n_singles, tied]))
+            if len(sets) > 1:
+                parts = ((self._only(np.isin(columns, members)), members) for members in sets)
+                return [part._block(target, x, members, categorical) for part, members in parts]
+        return [self._block(target, x, columns, categorical)]
 
     def _only(self, kept: Bools) -> "Flat":
         assert self.groups is not None

@@ -54,11 +54,11 @@ def sort_sparse(
             part = matrix[:, indices]
             if value < 0:
                 blocks = sort_dense(part.toarray("F"), target, categorical, with_scores)
-            else:
-                x, flat = _sort_stored(part, target, with_scores)
-                blocks = flat.blocks(target, x, 0, categorical)
-            for within, block in blocks:
-                yield indices[within], block
+                yield from ((indices[within], block) for within, block in blocks)
+                continue
+            x, flat = _sort_stored(part, target, with_scores)
+            for block in flat.blocks(target, x, 0, categorical):
+                yield indices[block.columns], block
 
 
 @dataclass(frozen=True)
