@@ -77,7 +77,7 @@ def test_the_progress_bar_counts_the_columns(client, table, capsys):
 
 def test_the_joblib_backend(client, rng):
     X, y = mixed_table(rng, 3000)
-    X = np.tile(X, 50)
+    X = np.tile(X, 70)  # large enough to be split
     with joblib.parallel_config(backend="dask"):
         found = results(X, y, n_jobs=2)
     assert_same(found, results(X, y))

@@ -1,4 +1,9 @@
+import tracemalloc
+from itertools import permutations, product
+
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from oracles import METHODS, assert_same, mixed_table, results
 from scipy import sparse
@@ -9,7 +14,7 @@ from ncor_sklearn._input import read_target
 from ncor_sklearn._nulls import _level
 from ncor_sklearn._nulls._tails import Form
 from ncor_sklearn._order import _blocks, _dense, _layout, _moments, rank_target, sort_dense
-from ncor_sklearn._statistics import _sketch
+from ncor_sklearn._statistics import _sketch, sum_both
 
 
 @pytest.mark.parametrize("side_by_side", [False, True])
@@ -30,6 +35,26 @@ def test_group_summaries_equal_their_definitions(rng, monkeypatch, side_by_side,
     ]
     found = np.vstack([*block.moments, *block.score_sums]).T
     assert_same(found, [*definitions, [0] * 9], 1e-10)
+
+
+@pytest.mark.parametrize(
+    "sizes",
+    ["2221", "1222", "11213", "31211", "4121", "1142", "2112111", "34", "1112111", "21111121"],
+)
+def test_the_sums_of_small_groups_are_their_mean_over_all_tie_orders(rng, sizes):
+    x = np.arange(len(sizes)).repeat(list(map(int, sizes)))
+    target = rank_target(read_target(rng.normal(size=len(x)), len(x)))
+    groups = [permutations(target.y[target.ranks][x == value]) for value in np.unique(x)]
+    orders = np.array([np.concatenate(order) for order in product(*groups)])
+    ((_, block),) = sort_dense(x[:, None], target, False, False)
+    for lag, values, sums in zip(
+        (1, 2), (orders, abs(np.diff(orders))), sum_both(block), strict=True
+    ):
+        a, b = values[:, :-lag], values[:, lag:]
+        assert_same(
+            sums.total + sums.ends[0].sum(axis=1), [a.sum(1).mean(), b.sum(1).mean()], 1e-12
+        )
+        assert_same(sums.products, [(a * b).sum(axis=1).mean()], 1e-12)
 
 
 @pytest.mark.parametrize("skew", [0.01, 0.3, 1.5, 2.83, 6])
@@ -60,6 +85,28 @@ def test_a_column_does_not_depend_on_its_block(rng, monkeypatch, method, classes
     monkeypatch.setattr(_layout, "_BLOCK_COST", 100)
     monkeypatch.setattr(_moments, "_MIN_SHORT", 20)
     assert_same(results(X[:, picks], y, method), alone[:, picks])
+
+
+@pytest.mark.parametrize("frame", [np.asarray, np.asfortranarray, pd.DataFrame, pl.DataFrame])
+def test_a_table_that_is_read_in_parts(rng, frame):
+    X, y = mixed_table(rng, 3000)
+    # A power of two, so that the rows clash in the cache.
+    picks = rng.integers(0, X.shape[1], 1024)
+    table = frame(np.ascontiguousarray(X[:, picks]))
+    if frame is pl.DataFrame:
+        table.columns = ["^.*$", "*", *table.columns[2:]]
+    assert_same(results(table, y), results(X, y)[:, picks])
+
+
+@pytest.mark.parametrize("decimals", [1, 15])
+def test_a_tall_table_takes_a_few_numbers_a_row(rng, decimals):
+    X = rng.normal(size=(1_000_000, 3)).round(decimals)
+    y = X[:, 0] + rng.normal(size=len(X))
+    tracemalloc.start()
+    results(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 65 * len(X)
 
 
 @pytest.mark.parametrize("method", METHODS)

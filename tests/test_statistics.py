@@ -51,9 +51,13 @@ def test_values_one_bit_apart_are_not_tied_with_their_ties(rng):
     assert_same(results(x[:, None], y), results(codes[:, None], y))
 
 
-def test_an_outlier_at_the_end_of_the_order_keeps_the_digits(rng):
-    y = np.append(rng.normal(size=299), 1e9)
-    assert_same(results(np.arange(300)[:, None], y)[:2, 0], literal(y), 1e-8)
+@pytest.mark.parametrize("place", [0, 1, -2, -1])
+@pytest.mark.parametrize("beside_ties", [False, True])
+def test_an_outlier_at_the_end_of_the_order_keeps_the_digits(rng, place, beside_ties):
+    x, y = np.arange(300), rng.normal(size=300)
+    y[place] = 1e9
+    X = np.column_stack([x, x // 2 if beside_ties else x])
+    assert_same(results(X, y)[:2, 0], literal(y), 1e-8)
 
 
 @pytest.mark.parametrize("selector", [FunctionalRelevanceSelector, HeteroscedasticityScreener])
