@@ -165,7 +165,7 @@ def study_cross(run, scale):
         cases = {
             "spread": [
                 partial(constant_noise, n=n, x_law=x_law, mean=mean, r2=r2)
-                for x_law, mean, r2 in itertools.product(XS, MEANS, (0.9, 0.99, 0.999))
+                for x_law, mean, r2 in itertools.product(XS, MEANS, (0.1, 0.9, 0.99, 0.999))
             ],
             "mean": [partial(pure_spread, n=n, x_law=x, spread=s) for x in XS for s in SPREADS]
             + [
