@@ -1,5 +1,6 @@
 """Array types, and a few array idioms that the statistics share."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -65,6 +66,15 @@ def sums_by(index: Ints, values: NDArray[Any], length: int) -> Floats:
 def offsets(lengths: NDArray[Any]) -> NDArray[Any]:
     """Return where each of several consecutive runs starts."""
     return lengths.cumsum() - lengths
+
+
+def spans(length: int, most: int) -> list[slice]:
+    """Cut a range into equal parts of about ``most`` or fewer, and at least one each."""
+    if 0 < length <= most:
+        return [slice(0, length)]
+    n_parts = max(math.ceil(length / max(most, 1) - 0.1), 1)  # so that no sliver is left over
+    step = math.ceil(length / n_parts) or 1
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
 def runs(starts: Ints, lengths: Ints) -> Ints:

@@ -31,7 +31,7 @@ from threadpoolctl import threadpool_limits
 import ncor_sklearn as ncs
 
 METHODS = ("paper", "calibrated", "multiscale")
-SHAPES = [(500, 20_000), (10_000, 1000), (100_000, 100), (1_000_000, 20)]
+SHAPES = [(500, 20_000), (1500, 6000), (10_000, 1000), (100_000, 100), (1_000_000, 20)]
 rng = np.random.default_rng(0)
 
 
@@ -42,6 +42,12 @@ def seconds(function, repeats=3):
         function()
         best = min(best, time.perf_counter() - start)
     return best
+
+
+def side_by_side(first, second, rounds=9):
+    """Return the ratio of the median times. Taking turns cancels the machine's drift."""
+    times = np.median([[seconds(first, 1), seconds(second, 1)] for _ in range(rounds)], axis=0)
+    return times[0] / times[1]
 
 
 def per_cell(function, X, y, most_cells=None, repeats=3):
@@ -67,8 +73,10 @@ def on_residuals(test):
 
 
 def fastest_peer(X, y):
+    """SciPy does not count on a column with gaps, for which it returns NaN at once."""
     peers = each_column(hyper_corr.chatterjeexi), each_column(stats.chatterjeexi)
-    return min(per_cell(peer, X, y, 2_000_000) for peer in peers)
+    answering = [peer for peer in peers if np.isfinite(peer(X[:, :1], y)[0].statistic)]
+    return min(per_cell(peer, X, y, 2_000_000) for peer in answering)
 
 
 def sort(X, y):
@@ -107,8 +115,8 @@ def shapes():
 
 
 def peers():
-    header("Peer", *map(label, SHAPES[:3]))
-    tables = [table(shape) for shape in SHAPES[:3]]
+    header("Peer", *map(label, SHAPES[:4]))
+    tables = [table(shape) for shape in SHAPES[:4]]
     candidates = {
         "ours, multiscale": (fit("multiscale"), None),
         "`f_regression`": (fs.f_regression, None),
@@ -128,7 +136,7 @@ def peers():
             row(name, *(per_cell(function, X, y, most, 2) for X, y in tables))
     # ReliefF compares all pairs of rows, so the tallest table would take hours.
     relief = ReliefF(backend="cpu", n_jobs=1)
-    times = [per_cell(lambda X, y: relief.fit(X, y > 0), X, y, 200_000, 2) for X, y in tables[:2]]
+    times = [per_cell(lambda X, y: relief.fit(X, y > 0), X, y, 200_000, 2) for X, y in tables[:3]]
     row("fast-select ReliefF", *times, "not run")
 
 
@@ -140,9 +148,13 @@ def kinds():
     cases = {
         "C order": (X, y, {}),
         "Fortran order": (np.asfortranarray(X), y, {}),
-        "pandas": (pd.DataFrame(X).add_prefix("c"), y, {}),
-        "polars": (pl.DataFrame(X), y, {}),
         "float32": (X.astype(np.float32), y, {}),
+        "1,024 columns": (rng.normal(size=(len(X), 1024)), y, {}),
+        "continuous, rounded and binary": (
+            np.choose(np.arange(1000) % 3, [X, X.round(1), X > 0]),
+            y,
+            {},
+        ),
         "binary": (X > 0, y, {}),
         "20 ordered codes": (codes, y, {}),
         "20 unordered codes": (codes, y, marked),
@@ -158,6 +170,24 @@ def kinds():
     for name, (Z, target, options) in cases.items():
         peer = fastest_peer(np.asarray(codes if Z is text else Z), y)
         row(name, peer, *against(peer, [per_cell(fit(m, **options), Z, target) for m in METHODS]))
+
+
+def frames():
+    """A frame from ``read_csv`` has one block for each column."""
+    makers = {
+        "pandas": lambda X: pd.DataFrame(X).add_prefix("c"),
+        "pandas, one block a column": lambda X: pd.DataFrame(
+            dict(enumerate(X.T.copy())), copy=False
+        ),
+        "polars": pl.DataFrame,
+    }
+    tables = [table(shape) for shape in [(200, 10), *SHAPES[:4]]]
+    header("Time over the array's", *(label(X.shape) for X, _ in tables))
+    for name, frame in makers.items():
+        ratios = [
+            side_by_side(partial(fit(), frame(X), y), partial(fit(), X, y)) for X, y in tables
+        ]
+        row(name, *(f"{ratio:.2f}×" for ratio in ratios))
 
 
 def sparse_columns():
@@ -180,7 +210,7 @@ def doors():
     tables = [table(size) for size in sizes]
     kept = {X.shape: fit(min_features=2)(X, y) for X, y in tables}
     noise = {X.shape: rng.normal(size=len(X)) for X, _ in tables}
-    frames = {X.shape: pd.DataFrame(X) for X, _ in tables}
+    as_pandas = {X.shape: pd.DataFrame(X) for X, _ in tables}
     calls = {
         "`SelectFpr(f_regression)`": fs.SelectFpr(fs.f_regression).fit,
         **{f"`MeanOrSpreadSelector`, {method}": fit(method) for method in METHODS},
@@ -190,7 +220,7 @@ def doors():
         "`HeteroscedasticityScreener`": ncs.HeteroscedasticityScreener().fit,
         'with `mean_model="additive"`': ncs.HeteroscedasticityScreener(mean_model="additive").fit,
         "`transform`, array": lambda X, y: kept[X.shape].transform(X),
-        "`transform`, pandas": lambda X, y: kept[X.shape].transform(frames[X.shape]),
+        "`transform`, pandas": lambda X, y: kept[X.shape].transform(as_pandas[X.shape]),
         "`summary`, printed": lambda X, y: repr(kept[X.shape].summary()),
         "`ncor_scores`": ncs.ncor_scores,
         "`ncor_abs_diff_scores`": ncs.ncor_abs_diff_scores,
@@ -223,8 +253,9 @@ def memory():
     for shape in [(5000, 12_500), (100_000, 625), (1_000_000, 63), (3_000_000, 21)]:
         X, y = table(shape)
         cases = {"float64": X, "pandas": pd.DataFrame(X), "1 decimal": X.round(1)}
+        cases["5 decimals"] = X.round(5)
         cases["float32"] = np.hstack([X, -X], dtype=np.float32)
-        for name, Z in cases.items() if shape[0] == 100_000 else [("float64", X)]:
+        for name, Z in cases.items() if shape[0] in (100_000, 1_000_000) else [("float64", X)]:
             shares = [peak_bytes(partial(fit(method), Z, y)) / X.nbytes for method in METHODS]
             row(f"{label(Z.shape)}, {name}", *(f"{share:.1%}" for share in shares))
 
@@ -244,8 +275,9 @@ def growth():
 def threads():
     header("`n_jobs=2` over `n_jobs=1`", *METHODS)
     for shape in SHAPES:
-        X, y = table((shape[0], 2 * shape[1]))
-        gains = [per_cell(fit(m), X, y) / per_cell(fit(m, n_jobs=2), X, y) for m in METHODS]
+        X, y = table((shape[0], 3 * shape[1]))
+        fits = [[partial(fit(m, n_jobs=n_jobs), X, y) for n_jobs in (1, 2)] for m in METHODS]
+        gains = [side_by_side(*pair, rounds=5) for pair in fits]
         row(label(X.shape), *(f"{gain:.2f}×" for gain in gains))
 
 
@@ -276,7 +308,19 @@ def memmap():
         del X
 
 
-PARTS = [shapes, peers, kinds, sparse_columns, doors, memory, growth, threads, importing, memmap]
+PARTS = [
+    shapes,
+    peers,
+    kinds,
+    frames,
+    sparse_columns,
+    doors,
+    memory,
+    growth,
+    threads,
+    importing,
+    memmap,
+]
 
 if __name__ == "__main__":
     by_name = {part.__name__: part for part in PARTS}

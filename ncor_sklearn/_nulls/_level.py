@@ -22,8 +22,9 @@ from .._arrays import (
     ratio,
     row_sums,
     runs,
+    spans,
 )
-from .._order import PIECE_CELLS, Piece, SortedBlock, spans
+from .._order import PIECE_CELLS, Piece, SortedBlock
 from ._trend import Curve
 
 
@@ -50,8 +51,10 @@ class _Limits(NamedTuple):
 _ADJACENT = _Limits(move=1.6, misfit=3.0, margin=0, climbs=(_Climb(3, 9, 9),))
 _WIDE = _Limits(move=0.3, misfit=1.4, margin=1, climbs=(_Climb(4, 12, 10), _Climb(8, 32, 14)))
 _STILL = 0.35  # of a mean difference
-# A column moves the mean if its nCor exceeds the first of each pair, and the second of either.
-_STANDARD_ERRORS, _NCOR = (2.5, 3.3), (0.02, 0.15)
+# A column moves the mean if its nCor exceeds both of these.
+_MIN_NCOR, _MIN_ERRORS = 0.02, 2.5
+# A weak effect hardly disturbs the differences, so it must be clearer. Noise then seldom passes.
+_WEAK_NCOR, _WEAK_ERRORS = 0.15, 3.3
 NO_SPREAD = 1e-12  # on the scale of y: less than this is rounding error
 
 
@@ -66,7 +69,7 @@ class Levelled(NamedTuple):
 def levelled(block: SortedBlock, ncor: Floats, wide: bool) -> Levelled:
     """Free ``block.singles`` of the mean's changes, in place, as far as can be."""
     error = np.sqrt(block.n_values) / block.target.n_rows
-    limit = np.maximum(clamp(_STANDARD_ERRORS[1] * error, *_NCOR), _STANDARD_ERRORS[0] * error)
+    limit = np.maximum(clamp(_WEAK_ERRORS * error, _MIN_NCOR, _WEAK_NCOR), _MIN_ERRORS * error)
     moves_mean = (ncor > limit) & (block.n_singles > 6)
     if not moves_mean.any():
         return Levelled(np.ones(len(ncor)))
@@ -90,7 +93,8 @@ def _level(
     """Replace some columns' untied rows by residuals. Return their unit, and the masks."""
     count, width = block.n_singles[moving], block.singles.shape[1]
     curve, is_single = _distinct_values(block, moving)
-    slopes, turns = curve.slopes(block.target.n_rows * block.target.largest), curve.detrend()
+    slopes = curve.slopes(block.target.n_rows * block.target.largest)
+    turns = curve.detrend()
     x, y = curve.x, curve.y
     del curve
     if is_single is not None:

@@ -3,10 +3,9 @@
 Each is a matrix with a row for each column. If there are ties, at least one zero ends every row.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,60 +19,14 @@ from .._arrays import (
     joined,
     neighbour_differences,
     origins,
-    shifted,
+    spans,
 )
 from .._caching import cached_property
 from ._groups import ClassCounts, Moments, ScoreSums
 from ._ranked import RankedTarget
+from ._ties import Ties
 
 PIECE_CELLS = 2**18  # as many as stay in the cache through a dozen passes
-
-
-class Neighbours(NamedTuple):
-    """What lies beside each group."""
-
-    has_left: Bools  # an untied row lies just before
-    has_right: Bools
-    left: Ints  # its flat place, or else the column's last, which holds 0
-    right: Ints
-    touches_next: Bools  # the next group follows directly
-
-
-@dataclass(frozen=True)
-class Ties:
-    """The groups of two rows or more. Empty groups after a column's last row fill the matrices."""
-
-    size: Floats
-    n_before: Ints  # untied rows before the group
-    count: Ints  # groups in each column
-
-    @cached_property
-    def present(self) -> Bools:
-        return self.size > 0
-
-    @cached_property
-    def per_row(self) -> Floats:
-        """1 / size. An empty group counts as a pair, as in the next."""
-        return 1 / np.maximum(self.size, 2)
-
-    @cached_property
-    def per_other(self) -> Floats:
-        """1 / (size − 1)."""
-        return self.per_row / (1 - self.per_row)
-
-    @cached_property
-    def stretch(self) -> tuple[Ints, Floats]:
-        """The weight of the groups before each, and its middle, in rows from the column's start.
-
-        A weight is a size, but one huge group, such as the zeros, must not crowd out all else.
-        """
-        size = self.size.astype(np.intp)
-        n_rows = size[0].sum() + self.n_before[0, -1]
-        weight = np.minimum(size, (n_rows + 4 - size) >> 2, out=size)
-        before = weight.cumsum(axis=1)
-        before -= weight
-        weight += (before + self.n_before) << 1
-        return before, weight / 2
 
 
 @dataclass
@@ -162,22 +115,6 @@ class SortedBlock:
         squared *= size > 3
         return squared
 
-    def neighbours(self) -> Neighbours:
-        """Find what lies beside each tie group."""
-        assert self.ties is not None
-        n_before, present = self.ties.n_before, self.ties.present
-        has_right = shifted(n_before, -1) > n_before
-        has_right[:, -1] = False
-        has_left = shifted(has_right, 1)
-        has_left[:, 0] = n_before[:, 0] > 0
-        has_left &= present
-        width = self.singles.shape[1]
-        nowhere, steps = origins(self.singles) + (width - 1), n_before - width
-        touches_next = shifted(present, -1) & ~has_right
-        touches_next[:, -1] = False
-        left, right = steps * has_left + nowhere, (steps + 1) * has_right + nowhere
-        return Neighbours(has_left, has_right, left, right, touches_next)
-
     def in_pieces(self, summarise: Callable[..., Value], *arguments: Any) -> Value:
         """Join the results of ``summarise(piece, *arguments)``, whose passes stay in the cache."""
         n_columns, width = self.singles.shape
@@ -211,12 +148,3 @@ class SortedBlock:
         n_singles = self.n_singles[members]
         means[untied] = self.singles[members][filled(n_singles, self.singles.shape[1])]
         return means, untied
-
-
-def spans(length: int, most: int) -> list[slice]:
-    """Cut a range into equal parts of about ``most`` or fewer, and at least one each."""
-    if 0 < length <= most:
-        return [slice(0, length)]
-    n_parts = max(math.ceil(length / max(most, 1) - 0.1), 1)  # so that no sliver is left over
-    step = math.ceil(length / n_parts) or 1
-    return [slice(start, min(start + step, length)) for start in range(0, length, step)]

@@ -21,9 +21,7 @@ class Stretches:
         starts = self.edges[:, :-1]
         self.shape, self._starts = starts.shape, starts.reshape(-1)
         occupied = edges[:, 1:] > edges[:, :-1]
-        self._occupied = (
-            None if np.count_nonzero(occupied) == occupied.size else np.flatnonzero(occupied)
-        )
+        self._occupied = None if occupied.all() else np.flatnonzero(occupied)
         if self._occupied is not None:
             self._starts = self._starts[self._occupied]
 

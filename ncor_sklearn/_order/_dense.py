@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Floats, Ints
-from ._blocks import PIECE_CELLS, SortedBlock, spans
+from .._arrays import Floats, Ints, spans
+from ._blocks import PIECE_CELLS, SortedBlock
 from ._keys import InfiniteValueError, sort_tags
 from ._layout import GROUP_COST, Flat
 from ._ranked import RankedTarget

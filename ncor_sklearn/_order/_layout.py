@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import Bools, Floats, Ints, filled, joined, offsets, pad, selector
-from ._blocks import SortedBlock, Ties
+from ._blocks import SortedBlock
 from ._groups import ClassCounts, Moments, ScoreSums
 from ._keys import TieRuns
 from ._moments import MOMENTS, SCORE_SUMS, summarise
 from ._ranked import RankedTarget
+from ._ties import Ties
 
 # Costs, in untied rows: of testing a tie group, and of the steps that every block takes.
 GROUP_COST = 16

@@ -31,7 +31,7 @@ def untied_matches(block: SortedBlock) -> Floats:
 
 
 def _across_edges(block: SortedBlock, ties: Ties, share: Floats, n_classes: int) -> Floats:
-    counts, beside = block.class_counts, block.neighbours()
+    counts, beside = block.class_counts, ties.neighbours(block.singles)
     # No class is −1, so that stands for a missing neighbour.
     left = block.singles.take(beside.left) - ~beside.has_left
     right = block.singles.take(beside.right) - ~beside.has_right

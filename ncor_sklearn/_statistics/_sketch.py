@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Bools, Floats, row_sums
-from .._order import Neighbours, SortedBlock, Ties, spans
+from .._arrays import Bools, Floats, row_sums, spans
+from .._order import Neighbours, SortedBlock, Ties
 
 _GROUPS_AT_ONCE = 2**14  # each takes about 40 numbers
 

@@ -48,7 +48,7 @@ class _Setting(NamedTuple):
 
     @classmethod
     def of(cls, block: SortedBlock, ties: Ties) -> "_Setting":
-        beside, moments = block.neighbours(), block.moments
+        beside, moments = ties.neighbours(block.singles), block.moments
         left_y, right_y = block.singles.take(beside.left), block.singles.take(beside.right)
         next_mean = shifted(moments.mean, -1) * beside.touches_next + right_y
         outermost = origins(ties.size).repeat(2, axis=1)
