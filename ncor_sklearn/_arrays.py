@@ -15,6 +15,7 @@ Value = TypeVar("Value")
 
 _ZERO, _INFINITY = np.array(0.0), np.array(np.inf)  # quicker to use than Python's numbers
 _LONG_RUN = 10
+_MAX_UNTHREADED = 2**18  # multiplications, in OpenBLAS
 _MIN_BLOCKING, _MAX_BLOCKING_ROWS = 2**16, 500
 
 
@@ -43,6 +44,11 @@ def row_dots(first: Floats, second: Floats) -> Floats:
     return row_sums(parts) + np.vecdot(first[:, whole:], second[:, whole:])
 
 
+def dot(first: Floats, second: Floats) -> float:
+    """As ``first @ second`` for vectors. On long ones BLAS would leave threads spinning."""
+    return float(first.dot(second) if len(first) <= 10_000 else np.einsum("i,i", first, second))
+
+
 def row_sums(matrix: NDArray[Any]) -> Floats:
     """As ``sum(axis=-1)``. On short rows a dot product takes a fraction of the time."""
     width = matrix.shape[-1]
@@ -56,6 +62,20 @@ def row_sums(matrix: NDArray[Any]) -> Floats:
 @lru_cache(maxsize=64)
 def _ones(length: int) -> Floats:
     return np.ones(length)
+
+
+def times(tall: Floats, small: Floats) -> Floats:
+    """As ``tall @ small``, in tiles for which BLAS starts no threads. They would fight ours."""
+    step = max(_MAX_UNTHREADED // small.size, 1)
+    if tall.size <= step * len(small):
+        return tall @ small
+    rows = tall.reshape(-1, len(small))
+    product = np.empty_like(rows, shape=(len(rows), small.shape[1]))
+    whole = len(rows) // step * step
+    tiles = product[:whole].reshape(-1, step, small.shape[1])
+    np.matmul(rows[:whole].reshape(-1, step, len(small)), small, out=tiles)
+    np.matmul(rows[whole:], small, out=product[whole:])
+    return product.reshape(*tall.shape[:-1], -1)
 
 
 def sums_by(index: Ints, values: NDArray[Any], length: int) -> Floats:

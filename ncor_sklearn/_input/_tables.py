@@ -50,9 +50,8 @@ class Columns:
 
     @cached_property
     def _dtypes(self) -> list[Any]:
-        dtypes = self.table.dtypes
-        # The classes of polars' dtypes tell as much, and are far quicker to hash.
-        return list(map(type, dtypes)) if isinstance(dtypes, list) else dtypes.tolist()
+        """Their classes, which tell as much and are far quicker to hash."""
+        return list(map(type, self.table.dtypes))
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -119,9 +118,10 @@ def _plain_array(table: Any) -> Any:
 def _plain_frame(table: Any, dtypes: set[Any]) -> Any:
     """Return the frame as one array, if it needs no reading column by column."""
     if is_from("pandas", "DataFrame", table):
-        plain = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes)
-        numbers = table.to_numpy(dtype=np.result_type(*dtypes)) if plain else None
-        integers = plain and any(dtype.kind in "iu" for dtype in dtypes)
+        own = [np.dtype(t.type if issubclass(t, np.dtype) else object) for t in dtypes]
+        plain = all(dtype.kind in "biuf" for dtype in own)
+        numbers = table.to_numpy(dtype=np.result_type(*own)) if plain else None
+        integers = any(dtype.kind in "iu" for dtype in own)
     else:
         plain = all((t.is_float() or t.is_integer()) and "128" not in str(t) for t in dtypes)
         numbers = table.to_numpy() if plain else None

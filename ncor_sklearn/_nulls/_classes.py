@@ -137,4 +137,4 @@ def _cell_scores(
         table += _table(cells.of_groups(counts.n_labels), counts.label, counts.rows, table.shape[2])
     rows = row_sums(table)
     total = (table - rows[..., None] * kernel.shares) * np.sqrt(kernel.weights)
-    return CellScores(np.moveaxis(total, 2, 0), rows, table @ kernel.norms, rows)
+    return CellScores(np.moveaxis(total, 2, 0), rows, np.vecdot(table, kernel.norms), rows)

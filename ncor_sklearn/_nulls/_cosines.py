@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from scipy.fft import dct
 
-from .._arrays import Floats, Ints
+from .._arrays import Floats, Ints, times
 
 _MAX_MATRIX = 75  # cells, up to which a matrix product is faster than the transform
 
@@ -44,7 +44,7 @@ def _cosine_terms(series: Floats, length: int) -> Floats:
     """Return at most ``length`` terms of the orthonormal cosine transform along the last axis."""
     if series.shape[-1] > _MAX_MATRIX:
         return dct(series, norm="ortho")[..., :length]
-    return series @ _cosine_matrix(series.shape[-1])[:, :length]
+    return times(series, _cosine_matrix(series.shape[-1])[:, :length])
 
 
 @cache

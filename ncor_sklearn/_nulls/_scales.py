@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Floats, Ints, clamp, ratio, row_sums
+from .._arrays import Floats, Ints, clamp, ratio, row_sums, times
 from .._order import Cells, SortedBlock
 from ._cosines import OccupiedCells
 from ._tails import Form, combine_dependent, weakest
@@ -115,11 +115,11 @@ def _test_widths(cells: CellScores, law: ScoreLaw, n_cells: Ints, widths: _Width
     terms, (level, low) = widths.terms, _spectra(cells, n_cells, widths)
     count = np.maximum(n_cells, 1.0)[:, None]
     # Centring removes one direction, which lies almost wholly among the first terms.
-    removed = np.square(low[0]) @ widths.up_to
+    removed = times(np.square(low[0]), widths.up_to)
     mean_level = ratio(row_sums(cells.squares), row_sums(cells.precision))[:, None]
-    expected = level @ widths.diagonal / np.sqrt(count) - 2 * (low[0] * low[1]) @ widths.up_to
-    expected += mean_level * removed
-    excess = np.einsum("ckj,ckj->kj", low[2:], low[2:]) @ widths.up_to - expected
+    expected = times(level, widths.diagonal) / np.sqrt(count) + mean_level * removed
+    expected -= 2 * times(low[0] * low[1], widths.up_to)
+    excess = times(np.einsum("ckj,ckj->kj", low[2:], low[2:]), widths.up_to) - expected
 
     # The sum over rows of squared leverage: the diagonal, which the form leaves out.
     leverage = terms * (terms + 0.5) * (row_sums(ratio(1.0, cells.rows))[:, None] / count**2)
@@ -137,7 +137,7 @@ def _test_widths(cells: CellScores, law: ScoreLaw, n_cells: Ints, widths: _Width
 
     # Loud rows that lie together make the terms dependent, which leaves fewer degrees of freedom.
     power = np.square(level)
-    freedom = np.maximum(half_variance / (1 + ratio(power @ widths.taper, power[:, :1])), 1)
+    freedom = np.maximum(half_variance / (1 + ratio(times(power, widths.taper), power[:, :1])), 1)
     scale = np.maximum(expected, 0) * half_variance / ((terms + left) * freedom)
     variance = 2 * freedom * scale * scale
     return weakest(

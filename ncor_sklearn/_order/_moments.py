@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from .._arrays import Floats, Ints, offsets, run_mask, selector
+from .._arrays import Floats, Ints, offsets, run_mask, selector, times
 from ._keys import TieRuns
 from ._ranked import RankedTarget
 
@@ -63,7 +63,7 @@ def _short(
             np.einsum("ij,ij->j", scores, scores, out=score_sums[2][runs])
         rows -= low[runs]
         np.einsum("ij,ij->j", rows, rows, out=squares[runs])
-        distances = _distance_matrix(height) @ rows
+        distances = times(rows.T, _distance_matrix(height).T).T
         rows *= np.subtract(height, n[runs], out=n_copies[runs])
         distances -= rows
         mean[runs] = distances[0]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._arrays import Floats, Ints
+from .._arrays import Floats, Ints, dot
 from .._caching import cached_property
 from .._input import Target
 
@@ -62,7 +62,7 @@ class RankedTarget:
     @cached_property
     def sum_of_squares(self) -> float:
         """Of y about its mean."""
-        return float(self.y @ self.y - self.y.sum() ** 2 / self.n_rows)
+        return dot(self.y, self.y) - float(self.y.sum()) ** 2 / self.n_rows
 
     @cached_property
     def running_sums(self) -> Floats:
@@ -90,13 +90,13 @@ class Law:
     def of(cls, target: RankedTarget) -> "Law":
         scores, n = target.scores(target.y), target.n_rows
         work = np.square(scores)
-        skew, kurtosis = work @ scores / n, work @ work / n
+        skew, kurtosis = dot(work, scores) / n, dot(work, work) / n
         steps = np.subtract(scores[1:], scores[:-1], out=work[1:])
-        step = steps @ steps / (scores[-1] - scores[0])
+        step = dot(steps, steps) / (scores[-1] - scores[0])
         del work, steps
-        gini = np.arange(1.0 - n, n, 2) @ scores * 2 / (n * (n - 1))
+        gini = dot(np.arange(1.0 - n, n, 2), scores) * 2 / (n * (n - 1))
         two_valued = target.y[target.y.searchsorted(target.y[0], side="right")] == target.y[-1]
-        return cls(float(skew), float(kurtosis), float(gini), float(step), bool(two_valued))
+        return cls(skew, kurtosis, gini, float(step), bool(two_valued))
 
 
 def rank_target(target: Target) -> RankedTarget:
@@ -136,5 +136,5 @@ def _clipped_moments(y: Floats, low: float, high: float) -> tuple[float, float]:
     first, last = y.searchsorted((low, high)).tolist()
     inside, n_above = y[first:last], len(y) - last
     mean = (float(np.add.reduce(inside)) + first * low + n_above * high) / len(y)
-    squares = (float(inside.dot(inside)) + first * low**2 + n_above * high**2) / len(y)
+    squares = (dot(inside, inside) + first * low**2 + n_above * high**2) / len(y)
     return mean, math.sqrt(squares - mean**2)
