@@ -10,6 +10,7 @@ from scipy import sparse
 from scipy.special import gammaincc
 
 from ncor_sklearn import _findings
+from ncor_sklearn._arrays import dot, row_dots, row_sums, times
 from ncor_sklearn._input import read_target
 from ncor_sklearn._nulls import _level
 from ncor_sklearn._nulls._tails import Form
@@ -55,6 +56,17 @@ def test_the_sums_of_small_groups_are_their_mean_over_all_tie_orders(rng, sizes)
             sums.total + sums.ends[0].sum(axis=1), [a.sum(1).mean(), b.sum(1).mean()], 1e-12
         )
         assert_same(sums.products, [(a * b).sum(axis=1).mean()], 1e-12)
+
+
+@pytest.mark.parametrize("shape", [(3, 70_001), (1, 99_991), (499, 203), (501, 140), (5, 9)])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_products_in_parts_equal_the_plain_ones(rng, shape, order):
+    a, b = np.asarray(rng.normal(size=(2, *shape)), order=order)
+    assert_same(row_dots(a, b), (a * b).sum(axis=1))
+    assert_same(row_sums(a), a.sum(axis=1))
+    assert_same(dot(a[0], b[0]), a[0] @ b[0])
+    small = rng.normal(size=(len(a), 7))
+    assert_same(times(a.T, small), a.T @ small)
 
 
 @pytest.mark.parametrize("skew", [0.01, 0.3, 1.5, 2.83, 6])

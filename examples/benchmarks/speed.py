@@ -274,11 +274,12 @@ def growth():
 
 def threads():
     header("`n_jobs=2` over `n_jobs=1`", *METHODS)
-    for shape in SHAPES:
+    for shape, decimals in [(shape, None) for shape in SHAPES] + [(SHAPES[0], 1), (SHAPES[2], 1)]:
         X, y = table((shape[0], 3 * shape[1]))
+        X = X.round(decimals) if decimals else X
         fits = [[partial(fit(m, n_jobs=n_jobs), X, y) for n_jobs in (1, 2)] for m in METHODS]
         gains = [side_by_side(*pair, rounds=5) for pair in fits]
-        row(label(X.shape), *(f"{gain:.2f}×" for gain in gains))
+        row(label(X.shape) + ", 1 decimal" * bool(decimals), *(f"{gain:.2f}×" for gain in gains))
 
 
 def importing():

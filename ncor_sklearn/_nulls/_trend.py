@@ -79,7 +79,7 @@ class Curve:
         unit = mass * 2.0**-62
         running = np.empty(self.y.shape, np.int64)
         np.multiply(self.y, 1 / unit, out=running, casting="unsafe")
-        sums = running.cumsum(axis=1, out=running).take(cuts.last_rows)
+        sums = running.cumsum(axis=1).take(cuts.last_rows)
         sums[..., 0] = 0
         rise = np.abs(_steps(_steps(sums) * cuts.per_row)) * unit
         twice_x = self.x.take(cuts.middles, mode="clip")

@@ -16,7 +16,7 @@ MOMENTS, SCORE_SUMS = slice(1, 7), slice(7, 10)  # after the size
 
 _HEIGHTS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 _HEIGHT_INDEX = np.searchsorted(_HEIGHTS, np.arange(_HEIGHTS[-1] + 2)).astype(np.uint8)
-_MIN_SHORT = 2000  # runs, to pay for the calls that each height takes
+_MIN_SHORT = 6000  # runs, to pay for the calls that each height takes
 _COUNTING = np.arange(2.0**12)
 
 
@@ -97,7 +97,7 @@ def _long(y: Floats, size: Ints, target: RankedTarget, table: Floats) -> None:
     work = target.scores(y) if score_sums else y
     for index, sums in enumerate(score_sums):
         work = np.square(work, out=None if work is y else work) if index else work
-        np.add.reduceat(work, first, out=sums)
+        sums[:] = np.add.reduceat(work, first)  # with out=, other threads would have to wait
     low[:], high[:] = y.take(first), y.take(first + size - 1)
     # Rounding must not give a spread to a group of equal values.
     mean[:] = np.where(low < high, np.add.reduceat(y, first) / n, low)
@@ -107,7 +107,7 @@ def _long(y: Floats, size: Ints, target: RankedTarget, table: Floats) -> None:
     # sums are five times as fast in integers, so each group is scaled to fill them.
     unit = np.maximum((high - low) * n, 1e-280) * 2.0**-61
     work = np.square(residuals, out=y)
-    np.add.reduceat(work, first, out=squares)
+    squares[:] = np.add.reduceat(work, first)
     residuals *= (1 / unit).repeat(size)
     running = work.view(np.int64)
     np.copyto(running, residuals, casting="unsafe")
@@ -116,7 +116,7 @@ def _long(y: Floats, size: Ints, target: RankedTarget, table: Floats) -> None:
     del place
     # A group's residuals sum to 0 but for rounding, which must not reach the next group.
     running[first[1:]] -= np.add.reduceat(running, first)[:-1]
-    residuals -= np.cumsum(running, out=running)
+    residuals -= running.cumsum()
     gini[:] = np.add.reduceat(residuals, first) * (2 * unit / (n * (n - 1)))
     distance_squares[:] = np.add.reduceat(np.square(residuals, out=work), first) * (2 * unit) ** 2
 
