@@ -44,9 +44,9 @@ def seconds(function, repeats=3):
     return best
 
 
-def side_by_side(first, second, rounds=9):
+def side_by_side(first, second):
     """Return the ratio of the median times. Taking turns cancels the machine's drift."""
-    times = np.median([[seconds(first, 1), seconds(second, 1)] for _ in range(rounds)], axis=0)
+    times = np.median([[seconds(first, 1), seconds(second, 1)] for _ in range(9)], axis=0)
     return times[0] / times[1]
 
 
@@ -268,7 +268,7 @@ def growth():
         ((10_000, 200), (10_000, 2000)),
     ]:
         fits = [partial(fit(), *table(shape)) for shape in (small, large)]
-        ratios = [measure(fits[1]) / measure(fits[0]) for measure in (seconds, peak_bytes)]
+        ratios = side_by_side(fits[1], fits[0]), peak_bytes(fits[1]) / peak_bytes(fits[0])
         row(f"{label(small)} to {label(large)}", *(f"{ratio:.1f}×" for ratio in ratios))
 
 
@@ -278,7 +278,7 @@ def threads():
         X, y = table((shape[0], 3 * shape[1]))
         X = X.round(decimals) if decimals else X
         fits = [[partial(fit(m, n_jobs=n_jobs), X, y) for n_jobs in (1, 2)] for m in METHODS]
-        gains = [side_by_side(*pair, rounds=5) for pair in fits]
+        gains = [side_by_side(*pair) for pair in fits]
         row(label(X.shape) + ", 1 decimal" * bool(decimals), *(f"{gain:.2f}×" for gain in gains))
 
 

@@ -13,7 +13,7 @@ from ._tables import Columns, as_stored
 Result = TypeVar("Result")
 
 # Large enough to hide the cost of a task, small enough to answer Ctrl-C at once.
-_CHUNK_CELLS = 2**22
+_CHUNK_CELLS = 2**23
 _COPIED_CHUNK_CELLS = 2**21
 _UNSPLIT_CELLS = 2**20  # joblib looks for results every 10 ms, which is about what these take
 # A task on a cluster costs milliseconds, and every chunk needs all rows in one place.
