@@ -15,7 +15,7 @@ Value = TypeVar("Value")
 
 _ZERO, _INFINITY = np.array(0.0), np.array(np.inf)  # quicker to use than Python's numbers
 _LONG_RUN = 10
-_MAX_UNTHREADED = 2**18  # multiplications, in OpenBLAS
+_MAX_UNTHREADED, _MAX_UNTHREADED_DOT = 2**18, 10_000  # multiplications, in OpenBLAS
 _MIN_BLOCKING, _MAX_BLOCKING_ROWS = 2**16, 500
 
 
@@ -46,7 +46,8 @@ def row_dots(first: Floats, second: Floats) -> Floats:
 
 def dot(first: Floats, second: Floats) -> float:
     """As ``first @ second`` for vectors. On long ones BLAS would leave threads spinning."""
-    return float(first.dot(second) if len(first) <= 10_000 else np.einsum("i,i", first, second))
+    short = len(first) <= _MAX_UNTHREADED_DOT
+    return float(first.dot(second) if short else np.einsum("i,i", first, second))
 
 
 def row_sums(matrix: NDArray[Any]) -> Floats:

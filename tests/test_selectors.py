@@ -213,6 +213,13 @@ def test_bagging_does_not_make_every_column_pass(rng):
     assert np.mean([pipeline[0].get_support() for pipeline in bag.estimators_]) < 0.08
 
 
+@pytest.mark.parametrize("n_jobs", [2, 3])
+def test_threads_do_not_change_the_last_bits(rng, n_jobs):
+    X, y = rng.normal(size=(300, 5001)), rng.standard_t(2, 300)
+    X[:, ::3] = X[:, ::3].round(2)
+    np.testing.assert_array_equal(results(X, y, n_jobs=n_jobs), results(X, y))
+
+
 def test_threads_and_the_progress_bar_change_nothing(rng, capsys):
     X, y = mixed_table(rng, 3000)
     X = np.tile(X, 150)

@@ -1,5 +1,6 @@
 """Run a function on consecutive chunks of columns: here, on threads, or where Dask keeps them."""
 
+import math
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -13,9 +14,9 @@ from ._tables import Columns, as_stored
 Result = TypeVar("Result")
 
 # Large enough to hide the cost of a task, small enough to answer Ctrl-C at once.
-_CHUNK_CELLS = 2**23
-_COPIED_CHUNK_CELLS = 2**21
-_UNSPLIT_CELLS = 2**20  # joblib looks for results every 10 ms, which is about what these take
+_CHUNK_CELLS = 2**21
+# Chunks that are never copied may grow to this, as long as several threads have one each.
+_VIEW_CHUNK_CELLS, _MIN_CHUNKS = 2**23, 8
 # A task on a cluster costs milliseconds, and every chunk needs all rows in one place.
 _LAZY_CHUNK_CELLS = 2**23
 
@@ -34,20 +35,23 @@ def map_chunks(
     """
     if columns.is_lazy:
         return _on_dask(function, columns, shared)
-    if columns.n_rows * columns.n_columns <= _UNSPLIT_CELLS:
+    n_cells = columns.n_rows * columns.n_columns
+    # joblib looks for results every 10 ms, which is about what half a chunk takes.
+    if n_cells <= _CHUNK_CELLS // 2:
         return iter([(columns.n_columns, function(columns, shared))])
-    n_workers = effective_n_jobs(n_jobs)
-    spans = _spans(columns, _COPIED_CHUNK_CELLS if copies else _CHUNK_CELLS, n_workers)
+    # The cuts do not depend on n_jobs, so neither do the last bits of the results.
+    most = _CHUNK_CELLS if copies else min(n_cells // _MIN_CHUNKS + 1, _VIEW_CHUNK_CELLS)
+    spans = _spans(columns, max(most, _CHUNK_CELLS))
     chunks = (columns.part(*span) for span in spans)
-    if n_workers == 1 or len(spans) == 1:
+    if effective_n_jobs(n_jobs) == 1 or len(spans) == 1:
         return ((chunk.n_columns, function(chunk, shared)) for chunk in chunks)
     parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
     results = parallel(delayed(function)(chunk, shared) for chunk in chunks)
     return zip((stop - start for start, stop in spans), results, strict=True)
 
 
-def _spans(columns: Columns, cells: int, n_workers: int) -> list[tuple[int, int]]:
-    """Cut the columns into runs of about equal work, if possible equally many for each worker."""
+def _spans(columns: Columns, cells: int) -> list[tuple[int, int]]:
+    """Cut the columns into runs of about equal work, if possible an even number of them."""
     n_columns = columns.n_columns
     if columns.is_sparse:
         # A column's tests cost about as much as a few dozen stored values.
@@ -55,10 +59,9 @@ def _spans(columns: Columns, cells: int, n_workers: int) -> list[tuple[int, int]
         cells //= 8
     else:
         work = np.arange(n_columns + 1) * columns.n_rows
-    n_chunks = -(-int(work[-1]) // cells)
-    n_chunks = -(-n_chunks // n_workers) * n_workers
-    if n_chunks <= 1:
+    if work[-1] <= cells // 2:
         return [(0, n_columns)]
+    n_chunks = 2 * math.ceil(work[-1] / (2 * cells))
     edges = np.unique(work.searchsorted(np.linspace(0, work[-1], n_chunks + 1))).tolist()
     return list(pairwise(edges))
 
@@ -68,7 +71,7 @@ def _on_dask(
 ) -> Iterator[tuple[int, Result]]:
     import dask
 
-    spans = _spans(columns, _LAZY_CHUNK_CELLS, 1)
+    spans = _spans(columns, _LAZY_CHUNK_CELLS)
     widths = tuple(stop - start for start, stop in spans)
     pieces = columns.table.rechunk((-1, widths), method="tasks").to_delayed().ravel()
     once = dask.delayed(shared, traverse=False)

@@ -23,7 +23,10 @@ _COUNTING = np.arange(2.0**12)
 def summarise(
     y: Floats, tied: TieRuns, target: RankedTarget, with_scores: bool
 ) -> tuple[Floats, Ints]:
-    """Return the table, whose first entry is an empty group, and the entry of each run of ``y``."""
+    """Return the table, whose first entry is an empty group, and the entry of each run of ``y``.
+
+    If all of ``y`` is tied, it is overwritten.
+    """
     start, size, mask = tied
     table = np.empty(((SCORE_SUMS if with_scores else MOMENTS).stop, len(size) + 1))
     table[:, 0], entries, n_short = 0, np.arange(1, len(size) + 1), 0
@@ -94,10 +97,13 @@ def _long(y: Floats, size: Ints, target: RankedTarget, table: Floats) -> None:
     """Summarise consecutive runs. This overwrites ``y``."""
     _, mean, squares, low, high, gini, distance_squares, *score_sums = table
     first, n = offsets(size), size.astype(np.float64)
-    work = target.scores(y) if score_sums else y
-    for index, sums in enumerate(score_sums):
-        work = np.square(work, out=None if work is y else work) if index else work
-        sums[:] = np.add.reduceat(work, first)  # with out=, other threads would have to wait
+    # No sum here uses out=, with which NumPy would make other threads wait.
+    if score_sums:
+        work = target.scores(y)
+        score_sums[0][:] = np.add.reduceat(work, first)
+        work = np.square(work)
+        score_sums[1][:] = np.add.reduceat(work, first)
+        score_sums[2][:] = np.add.reduceat(np.square(work, out=work), first)
     low[:], high[:] = y.take(first), y.take(first + size - 1)
     # Rounding must not give a spread to a group of equal values.
     mean[:] = np.where(low < high, np.add.reduceat(y, first) / n, low)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
-BLUE, ORANGE, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#8C8C8C"
+BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#8C8C8C"
 
 _MAX_CATEGORY_TICKS = 30
 _SECONDS_A_DAY = 86_400
