@@ -60,6 +60,18 @@ def test_an_outlier_at_the_end_of_the_order_keeps_the_digits(rng, place, beside_
     assert_same(results(X, y)[:2, 0], literal(y), 1e-8)
 
 
+@pytest.mark.parametrize("n_beyond", [1, 2])
+@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize("outlier", [1e9, 1e14])
+def test_an_outlier_between_the_end_and_a_tie_keeps_the_digits(rng, n_beyond, direction, outlier):
+    x, y = np.arange(2000), rng.normal(size=2000)
+    x[n_beyond + 1], y[n_beyond - 1] = n_beyond, outlier
+    swapped = y.copy()
+    swapped[[n_beyond, n_beyond + 1]] = y[[n_beyond + 1, n_beyond]]
+    expected = np.mean([literal(y), literal(swapped)], axis=0)
+    assert_same(results(direction * x[:, None], y)[:2, 0], expected, 1e-3)
+
+
 @pytest.mark.parametrize("selector", [FunctionalRelevanceSelector, HeteroscedasticityScreener])
 @pytest.mark.parametrize("alpha", [0.3, 0.05, 0.001])
 def test_the_paper_method_is_equation_13(rng, selector, alpha):

@@ -83,48 +83,60 @@ def _tied_ncor(block: SortedBlock, ties: Ties, setting: _Setting) -> LaggedSums:
 
 def _tied_ncor_abs_diff(block: SortedBlock, ties: Ties, setting: _Setting) -> LaggedSums:
     """Each difference is counted with the row or the group before it."""
-    size, mean, gini, beside = ties.size, block.moments.mean, block.moments.gini, setting.beside
-    left, right, dependence = edges(block, ties, beside, setting.left_y, setting.right_y)
+    size, gini = ties.size, block.moments.gini
+    left, right, dependence = edges(block, ties, setting.beside, setting.left_y, setting.right_y)
     inside = (size - 1) * gini
-    total = row_sums(right) + row_sums(inside)
-    squares = np.vecdot(right, right) + np.vecdot(inside, gini)
-
-    # What the expected squares have beyond the squares of the expected differences.
-    step = mean - setting.left_y
-    scatter = np.vecdot((step - left) * beside.has_left, step + left)
-    np.subtract(mean, setting.next_mean, out=step)
-    scatter += np.vecdot(step * (beside.has_right | beside.touches_next), step) - squares
-    scatter += 2 * (setting.within + setting.variances) - setting.end_variances
+    inside_squares = np.vecdot(inside, gini)
+    scatter = _scatter(block, setting, left, right) - inside_squares
     scatter *= (block.target.n_rows - 3) / (block.target.n_rows - 1)
 
     # Each product is of the two differences on either side of a third.
-    outward = shifted(gini, -1) * beside.touches_next
+    outward = shifted(gini, -1) * setting.beside.touches_next
     untied = block.in_pieces(_sum_differences, setting, left, right, outward)
     is_pair = (size == 2).astype(np.float64)
     outward += (left + right + inside - 2 * gini) * (1 - is_pair)
     products = np.vecdot(gini, outward) + np.vecdot(left * is_pair, right) + dependence
 
-    ends = _tied_end_differences(setting, left, right, gini, is_pair)
-    flat_ends = ends.reshape(len(ends), -1)
+    outer, inner = _tied_end_differences(setting, left, right, gini, is_pair)
+    # An edge to an outlier at the very end must never enter the sums that A and B share.
+    right.reshape(-1)[setting.outermost[:, 1]] -= row_sums(outer[:, 1])
+    counted = inner.reshape(len(inner), -1)
+    squares = np.vecdot(right, right) + inside_squares - np.vecdot(counted, counted)
     return LaggedSums(
-        untied.ends + ends,
-        untied.total + total - row_sums(flat_ends),
-        untied.squares + squares - np.vecdot(flat_ends, flat_ends) + scatter,
+        untied.ends + outer + inner,
+        untied.total + row_sums(right) + row_sums(inside) - row_sums(counted),
+        untied.squares + squares + scatter,
         untied.products + products,
     )
 
 
+def _scatter(block: SortedBlock, setting: _Setting, left: Floats, right: Floats) -> Floats:
+    """Return what the groups' expected squared differences have beyond their edges' squares."""
+    moments, beside = block.moments, setting.beside
+    total = 2 * (setting.within + setting.variances) - setting.end_variances
+    far = 4 * (moments.high - moments.low)
+    for edge, y, is_row, is_group in (
+        (left, setting.left_y, beside.has_left, False),
+        (right, setting.next_mean, beside.has_right, beside.touches_next),
+    ):
+        # To a row far from a group, the expected difference is that of the means but for rounding.
+        differs = is_row & (edge < far) | is_group
+        step = moments.mean - y
+        total += np.vecdot((step - edge) * differs, step + edge)
+    return total
+
+
 def _tied_end_differences(
     setting: _Setting, left: Floats, right: Floats, gini: Floats, is_pair: Floats
-) -> Floats:
-    """Return the two differences at each end of a column, or 0 if they are of untied rows."""
+) -> tuple[Floats, Floats]:
+    """Of the two differences at each end, return those at a group's outer edge, and within it."""
     first, last = setting.outermost.T
-    outer = np.array([left.take(first), right.take(last)]).T
-    inner = np.array([right.take(first), left.take(last)]).T
+    outer = np.array([left.take(first), right.take(last)]).T[..., None]
+    far_edge = np.array([right.take(first), left.take(last)]).T
     inside = gini.take(setting.outermost)
-    inwards = np.array([outer, inside, np.where(is_pair.take(setting.outermost), inner, inside)])
+    second = np.where(is_pair.take(setting.outermost), far_edge, inside)
     depth = _FROM_END + 1 - setting.n_beyond[..., None]
-    return np.choose(depth, inwards[..., None], mode="clip") * (depth >= 0)
+    return outer * (depth == 0), inside[..., None] * (depth == 1) + second[..., None] * (depth == 2)
 
 
 def _sum_rows(piece: Piece, n_beyond: Ints) -> LaggedSums:
@@ -157,6 +169,7 @@ def _sum_differences(
     outward[columns] += from_previous.take(left) + to_next.take(right)
     from_previous[left] = 0
     products = row_dots(before[:, :-1], after[:, 1:])
+    to_next[left[setting.n_beyond[columns, 0] <= 2, 0]] = 0  # one of the first two differences
 
     places = np.empty((len(after), 2, 2), dtype=np.intp)
     places[:, 0], places[:, 1] = _FROM_END, (piece.n_singles - 2)[:, None] - _FROM_END
