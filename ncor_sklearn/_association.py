@@ -71,7 +71,7 @@ def association_table(
     columns = read_table(X, categorical_features)
     target = read_target(y, columns.n_rows, target_type)
 
-    found = screen(columns, target, method=method, n_jobs=n_jobs)
+    found = screen(columns, target, method=method, n_jobs=n_jobs).found
     mean_pvalues, spread_pvalues = np.exp([found.mean_log_pvalues, found.spread_log_pvalues])
     smaller = np.minimum(found.mean_log_pvalues, found.spread_log_pvalues)
     return Table(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ._arrays import Bools, Floats, Ints, joined
+from ._arrays import Ints, joined
 from ._findings import Findings, find
 from ._input import KINDS, Columns, Target, distinct_rows, infinity_error, map_chunks
 from ._order import InfiniteValueError, RankedTarget, rank_target, sort_dense, sort_sparse
@@ -16,16 +16,9 @@ METHODS = ("paper", "calibrated", "multiscale")
 
 
 class Screen(NamedTuple):
-    """What is known of each column: its ``Findings``, and how it was read."""
+    """What is known of each column, and how it was read."""
 
-    ncor: Floats
-    ncor_abs_diff: Floats
-    mean_log_pvalues: Floats
-    spread_log_pvalues: Floats
-    variance_explained: Floats
-    spread_ratio: Floats
-    n_values: Ints  # distinct values, a gap being one
-    testable: Bools
+    found: Findings
     kinds: Ints  # indices into KINDS
 
 
@@ -66,13 +59,14 @@ def screen(
     if rows is None:
         return _run(columns, _Job(rank_target(target), method, tests), n_jobs, verbose)
     # The statistics are the paper's, of all rows. The evidence comes from the distinct ones.
-    published = _run(columns, _Job(rank_target(target), "paper", tests), n_jobs, verbose)
+    published = _run(columns, _Job(rank_target(target), "paper", tests), n_jobs, verbose).found
     distinct = rank_target(Target(target.name, target.values[rows], target.levels))
-    evidence = _run(columns, _Job(distinct, method, tests, rows), n_jobs, verbose)
-    return evidence._replace(
+    evidence, kinds = _run(columns, _Job(distinct, method, tests, rows), n_jobs, verbose)
+    found = evidence._replace(
         ncor=published.ncor * evidence.testable,
         ncor_abs_diff=published.ncor_abs_diff * evidence.testable,
     )
+    return Screen(found, kinds)
 
 
 def _run(columns: Columns, job: _Job, n_jobs: int | None, verbose: bool) -> Screen:
@@ -101,7 +95,6 @@ def _screen_chunk(columns: Columns, job: _Job) -> Screen:
     numbers = numbers if job.rows is None else numbers[job.rows]
     sort = sort_sparse if sparse.issparse(numbers) else sort_dense
     findings = np.empty((len(Findings._fields), len(kinds)))
-    n_values, testable = np.empty(len(kinds), np.intp), np.empty(len(kinds), bool)
     with_scores = job.method != "paper" and job.target.varies
     is_category = kinds == KINDS.index("category")
     for categorical in set(is_category.tolist()):
@@ -109,13 +102,13 @@ def _screen_chunk(columns: Columns, job: _Job) -> Screen:
         part = numbers if len(members) == len(kinds) else numbers[:, members]
         blocks = sort(part, job.target, categorical, with_scores)
         try:
-            for indices, *found in find(blocks, job.method, job.tests):
-                indices = members[indices]
-                findings[:, indices], n_values[indices], testable[indices] = found
+            for indices, found in find(blocks, job.method, job.tests):
+                findings[:, members[indices]] = found
         except InfiniteValueError as error:
             raise infinity_error(columns.names[members[error.args[0]]]) from None
     # Sums differ in their last bits with a column's place in a block. Equal columns must tie.
-    statistics, (fraction, exponent) = findings[:2], np.frexp(findings[2:])
+    statistics, (fraction, exponent) = findings[:2], np.frexp(findings[2:-2])
     statistics = np.rint(statistics * 2.0**40) / 2.0**40 + 0.0
     others = np.ldexp(np.rint(fraction * 2.0**36), exponent - 36)
-    return Screen._make([*statistics, *others, n_values, testable, kinds])
+    n_values, testable = findings[-2:].astype(np.intp)
+    return Screen(Findings._make([*statistics, *others, n_values, testable > 0]), kinds)

@@ -34,6 +34,8 @@ class Findings(NamedTuple):
     spread_log_pvalues: Floats
     variance_explained: Floats
     spread_ratio: Floats
+    n_values: Ints  # distinct values, a gap being one
+    testable: Bools
 
 
 class _Sums(NamedTuple):
@@ -49,18 +51,18 @@ class _Sums(NamedTuple):
 
 def find(
     blocks: Iterator[tuple[Ints, SortedBlock]], method: str, tests: tuple[str, ...]
-) -> Iterator[tuple[Ints, Floats, Ints, Bools]]:
-    """Yield some columns' indices, ``Findings`` as rows, numbers of values, and testability."""
+) -> Iterator[tuple[Ints, Findings]]:
+    """Yield some columns' indices and their findings."""
     waiting: list[tuple[Ints, _Sums]] = []
     load = 0
     for indices, block in blocks:
         if not block.testable.any():
-            yield indices, _nothing(block), block.n_values, block.testable
+            yield indices, _nothing(block)
             continue
         cells = _cells(block, method)
         sums = _sum_rows(block, cells, method, tests)
         if block.ties is not None:
-            yield indices, _conclude(block, cells, sums, method), block.n_values, block.testable
+            yield indices, _conclude(block, cells, sums, method)
         else:
             waiting.append((indices, sums))
             target = block.target
@@ -76,11 +78,10 @@ def find(
 
 def _conclude_together(
     target: RankedTarget, waiting: list[tuple[Ints, _Sums]], method: str
-) -> tuple[Ints, Floats, Ints, Bools]:
+) -> tuple[Ints, Findings]:
     indices, sums = (joined(each) for each in zip(*waiting, strict=True))
     block = SortedBlock.without_rows(target, len(indices))
-    findings = _conclude(block, _cells(block, method), sums, method)
-    return indices, findings, block.n_values, block.testable
+    return indices, _conclude(block, _cells(block, method), sums, method)
 
 
 def _cells(block: SortedBlock, method: str) -> Cells | None:
@@ -105,7 +106,7 @@ def _sum_rows(
     return _Sums(ncor, ncor_abs_diff, parts, None, mean, spread)
 
 
-def _conclude(block: SortedBlock, cells: Cells | None, sums: _Sums, method: str) -> Floats:
+def _conclude(block: SortedBlock, cells: Cells | None, sums: _Sums, method: str) -> Findings:
     n_rows, statistics = block.target.n_rows, np.zeros((2, len(sums.ncor)))
     statistics[0] = sums.ncor
     if sums.ncor_abs_diff is not None:
@@ -118,17 +119,17 @@ def _conclude(block: SortedBlock, cells: Cells | None, sums: _Sums, method: str)
         published = paper_log_pvalues(statistics, n_rows)
         np.maximum(log_pvalues, published, out=log_pvalues, where=block.n_values == n_rows)
     if sums.parts is None:
-        unknown = np.full(len(sums.ncor), np.nan)
-        findings = Findings(
-            sums.ncor, unknown, log_pvalues[0], np.zeros(len(unknown)), sums.ncor.clip(0), unknown
+        findings = _nothing(block)._replace(
+            ncor=sums.ncor, mean_log_pvalues=log_pvalues[0], variance_explained=sums.ncor.clip(0)
         )
     else:
-        explained, spread_ratio = effect_sizes(block, sums.parts, sums.ncor)
-        findings = Findings(
-            sums.ncor, statistics[1], log_pvalues[0], log_pvalues[1], explained, spread_ratio
-        )
-    rows = np.array(findings)
-    return rows if block.testable.all() else np.where(block.testable, rows, _nothing(block))
+        effects = effect_sizes(block, sums.parts, sums.ncor)
+        measures = *statistics, *log_pvalues, *effects
+        findings = Findings._make([*measures, block.n_values, block.testable])
+    if block.testable.all():
+        return findings
+    pairs = zip(findings, _nothing(block), strict=True)
+    return Findings._make(np.where(block.testable, *pair) for pair in pairs)
 
 
 def _own_log_pvalues(block: SortedBlock, cells: Cells | None, sums: _Sums) -> Floats:
@@ -145,8 +146,8 @@ def _own_log_pvalues(block: SortedBlock, cells: Cells | None, sums: _Sums) -> Fl
     return log_pvalues
 
 
-def _nothing(block: SortedBlock) -> Floats:
+def _nothing(block: SortedBlock) -> Findings:
     """Return the findings of columns that cannot be tested."""
     zero = np.zeros(len(block.n_values))
     spread = zero if block.target.class_counts is None else zero + np.nan
-    return np.array(Findings(zero, spread, zero, zero, zero, spread + 1))
+    return Findings(zero, spread, zero, zero, zero, spread + 1, block.n_values, block.testable)

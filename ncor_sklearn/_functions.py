@@ -164,7 +164,7 @@ def _test_each(
     target = read_target(y, columns.n_rows, target_type)
     if test == "spread":
         check_has_spread(target)
-    found = screen(columns, target, method=method, tests=(test,), n_jobs=n_jobs)
+    found = screen(columns, target, method=method, tests=(test,), n_jobs=n_jobs).found
     if test == "mean":
         return found.ncor, np.exp(found.mean_log_pvalues)
     return found.ncor_abs_diff, np.exp(found.spread_log_pvalues)

@@ -8,7 +8,8 @@ from sklearn.utils.validation import check_is_fitted
 from ._arrays import Bools, Floats
 from ._base import ColumnSelector, public, read_fit_input
 from ._corrections import CORRECTIONS, adjust
-from ._engine import METHODS, Screen, check_has_spread, screen
+from ._engine import METHODS, check_has_spread, screen
+from ._findings import Findings
 from ._input import KINDS, Columns, Target
 from ._parameters import check_alpha, check_choice, check_count, check_n_jobs, check_verbose
 from ._residuals import check_mean_model, residuals_of
@@ -126,7 +127,7 @@ class _Screener(ColumnSelector):
         alpha = self._check_parameters()
         columns, target = read_fit_input(self, X, y)
         residuals = self._residuals(columns, target)
-        found = screen(
+        found, kinds = screen(
             columns,
             target,
             method=self.method,
@@ -138,7 +139,7 @@ class _Screener(ColumnSelector):
         self.mean_log_pvalues_ = found.mean_log_pvalues
         self.spread_log_pvalues_ = found.spread_log_pvalues
         self.variance_explained_, self.spread_ratio_ = found.variance_explained, found.spread_ratio
-        self.kinds_ = np.array(KINDS)[found.kinds]
+        self.kinds_ = np.array(KINDS)[kinds]
         self.n_values_, self.testable_ = found.n_values, found.testable
         screened = (residuals or target).values
         self.constant_target_ = bool((screened == screened[0]).all())
@@ -186,7 +187,7 @@ class _Screener(ColumnSelector):
         """Return what to screen in place of y, if anything."""
         return None
 
-    def _evidence(self, found: Screen) -> tuple[Floats, Floats]:
+    def _evidence(self, found: Findings) -> tuple[Floats, Floats]:
         """Return the selector's own scores and log p-values."""
         raise NotImplementedError
 
@@ -228,7 +229,7 @@ class FunctionalRelevanceSelector(_Screener):
     ['x2']
     """
 
-    def _evidence(self, found: Screen) -> tuple[Floats, Floats]:
+    def _evidence(self, found: Findings) -> tuple[Floats, Floats]:
         return found.ncor, found.mean_log_pvalues
 
 
@@ -297,7 +298,7 @@ class HeteroscedasticityScreener(_Screener):
             return None
         return residuals_of(self.mean_model, columns, target, self.n_jobs)
 
-    def _evidence(self, found: Screen) -> tuple[Floats, Floats]:
+    def _evidence(self, found: Findings) -> tuple[Floats, Floats]:
         return found.ncor_abs_diff, found.spread_log_pvalues
 
 
@@ -329,7 +330,7 @@ class MeanOrSpreadSelector(_Screener):
     ['x0', 'x1']
     """
 
-    def _evidence(self, found: Screen) -> tuple[Floats, Floats]:
+    def _evidence(self, found: Findings) -> tuple[Floats, Floats]:
         if np.isnan(found.ncor_abs_diff).all():
             return found.ncor, found.mean_log_pvalues
         smaller = np.minimum(found.mean_log_pvalues, found.spread_log_pvalues)

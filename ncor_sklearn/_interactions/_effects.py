@@ -61,7 +61,7 @@ def _joint_ncor(
         block = subsets[start : start + step]
         unordered = [len(subset) == 1 and not columns[subset[0]].ordered for subset in block]
         table = read_table(np.array(list(map(positions, block))).T, unordered)
-        ncor += screen(table, target, method="paper").ncor.tolist()
+        ncor += screen(table, target, method="paper").found.ncor.tolist()
     return dict(zip(subsets, ncor, strict=True))
 
 

@@ -5,14 +5,13 @@ inner product in place of the product.
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._arrays import Floats, Ints, ratio, row_sums
 from .._order import Cells, SortedBlock, Ties
-from .._statistics import untied_matches
+from .._statistics import class_table
 from ._groups import Groups, with_pool
 from ._mean import single_share
 from ._scales import CellScores, ScoreLaw, over_all_widths
@@ -74,19 +73,9 @@ def sum_classes(block: SortedBlock, cells: Cells | None) -> ClassSums:
     if block.ties is not None or cells is not None:
         labels = singles.reshape(-1) if block.ties is None else singles[block.present]
         lengths = block.n_singles[:, None] if cells is None else cells.n_singles()
-        table = _table(lengths, labels.astype(np.intp), None, len(totals))
+        table = class_table(lengths, labels.astype(np.intp), None, len(totals))
         counts, in_cells = table.sum(axis=1), None if cells is None else table
-    return ClassSums(untied_matches(block), ends, counts, in_cells)
-
-
-def _table(
-    lengths: NDArray[Any], labels: Ints, rows: Floats | None, n_classes: int
-) -> NDArray[Any]:
-    """Count the classes in consecutive runs of ``labels``."""
-    size = lengths.size * n_classes
-    keys = np.arange(0, size, n_classes).repeat(lengths.astype(np.intp).ravel())
-    keys += labels
-    return np.bincount(keys, rows, size).reshape(*lengths.shape, n_classes)
+    return ClassSums(block.single_matches, ends, counts, in_cells)
 
 
 def class_log_pvalues(block: SortedBlock, cells: Cells | None, untied: ClassSums) -> Floats:
@@ -134,7 +123,9 @@ def _cell_scores(
     table = untied.in_cells.astype(np.float64)
     if block.ties is not None:
         counts = block.class_counts
-        table += _table(cells.of_groups(counts.n_labels), counts.label, counts.rows, table.shape[2])
+        table += class_table(
+            cells.of_groups(counts.n_labels), counts.label, counts.rows, table.shape[2]
+        )
     rows = row_sums(table)
     total = (table - rows[..., None] * kernel.shares) * np.sqrt(kernel.weights)
     return CellScores(np.moveaxis(total, 2, 0), rows, np.vecdot(table, kernel.norms), rows)

@@ -104,6 +104,14 @@ class SortedBlock:
         return filled(self.n_singles, self.singles.shape[1])
 
     @cached_property
+    def single_matches(self) -> Floats:
+        """How many untied rows have the class of the untied row before."""
+        matches = self.singles[:, 1:] == self.singles[:, :-1]
+        if self.ties is not None:
+            matches &= self.present[:, 1:]
+        return matches.sum(axis=1, dtype=np.uint32).astype(np.float64)
+
+    @cached_property
     def gini_variance(self) -> Floats:
         """An unbiased estimate of the variance of each group's ``gini``; 0 under four rows."""
         assert self.ties is not None

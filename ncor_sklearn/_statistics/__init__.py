@@ -1,6 +1,6 @@
 """The paper's two statistics, averaged over tie orders, and effect sizes that people can read."""
 
-from ._classes import class_ncor, untied_matches
+from ._classes import class_ncor, class_table
 from ._effects import Parts, effect_sizes, sum_parts
 from ._paper import LaggedSums, paper_log_pvalues, threshold
 from ._tie_average import sum_both
@@ -9,10 +9,10 @@ __all__ = [
     "LaggedSums",
     "Parts",
     "class_ncor",
+    "class_table",
     "effect_sizes",
     "paper_log_pvalues",
     "sum_both",
     "sum_parts",
     "threshold",
-    "untied_matches",
 ]

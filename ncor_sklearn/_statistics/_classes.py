@@ -1,8 +1,11 @@
 """nCor for three classes or more: how much more often neighbours share a class than by chance."""
 
-import numpy as np
+from typing import Any
 
-from .._arrays import Floats, origins, row_sums
+import numpy as np
+from numpy.typing import NDArray
+
+from .._arrays import Floats, Ints, origins, row_sums
 from .._order import SortedBlock, Ties
 
 
@@ -11,7 +14,7 @@ def class_ncor(block: SortedBlock) -> Floats:
     n_rows, totals, ties = block.target.n_rows, block.target.class_counts, block.ties
     assert totals is not None
     if ties is None:
-        matches = untied_matches(block)
+        matches = block.single_matches
     else:
         counts = block.class_counts
         share = counts.rows / counts.of_group(ties.size)
@@ -22,12 +25,14 @@ def class_ncor(block: SortedBlock) -> Floats:
     return (matches / (n_rows - 1) - chance) / (1 - chance)
 
 
-def untied_matches(block: SortedBlock) -> Floats:
-    """Count the untied rows that have the class of the untied row before."""
-    matches = block.singles[:, 1:] == block.singles[:, :-1]
-    if block.ties is not None:
-        matches &= block.present[:, 1:]
-    return matches.sum(axis=1, dtype=np.uint32).astype(np.float64)
+def class_table(
+    lengths: NDArray[Any], labels: Ints, rows: Floats | None, n_classes: int
+) -> NDArray[Any]:
+    """Count the classes in consecutive runs of ``labels``."""
+    size = lengths.size * n_classes
+    keys = np.arange(0, size, n_classes).repeat(lengths.astype(np.intp).ravel())
+    keys += labels
+    return np.bincount(keys, rows, size).reshape(*lengths.shape, n_classes)
 
 
 def _across_edges(block: SortedBlock, ties: Ties, share: Floats, n_classes: int) -> Floats:
@@ -43,16 +48,12 @@ def _across_edges(block: SortedBlock, ties: Ties, share: Floats, n_classes: int)
     found = keys.searchsorted(keys + n_classes).clip(max=len(keys) - 1)
     touches = counts.of_group(beside.touches_next)
     agreement += share[found] * ((keys[found] == keys + n_classes) & touches)
-    return untied_matches(block) + row_sums(counts.total(share * agreement) - parted)
+    return block.single_matches + row_sums(counts.total(share * agreement) - parted)
 
 
 def _across_any_edges(block: SortedBlock, ties: Ties, share: Floats, n_classes: int) -> Floats:
-    counts, first = block.class_counts, np.arange(len(ties.size)) * n_classes
-    singles = block.singles[block.present].astype(np.intp)
-    keys = np.append(
-        first.repeat(counts.n_labels.sum(axis=1)) + counts.label,
-        first.repeat(block.n_singles) + singles,
-    )
-    mass = np.bincount(keys, np.append(share, np.ones(len(singles))), len(first) * n_classes)
+    counts, singles = block.class_counts, block.singles[block.present].astype(np.intp)
+    mass = class_table(counts.n_labels.sum(axis=1), counts.label, share, n_classes)
+    mass += class_table(block.n_singles, singles, None, n_classes)
     with_itself = row_sums(counts.total(share**2)) + block.n_singles
-    return (np.square(mass).reshape(len(first), -1).sum(axis=1) - with_itself) / block.n_values
+    return (np.square(mass).sum(axis=1) - with_itself) / block.n_values
