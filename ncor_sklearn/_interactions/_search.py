@@ -7,7 +7,15 @@ from math import comb
 
 import numpy as np
 
-from .._model import Model, Score, Subset, add_surface, guarded_test, leading_subsets, score_test
+from .._model import (
+    Model,
+    Subset,
+    add_surface,
+    guarded_test,
+    leading_subsets,
+    score_test,
+    score_tests,
+)
 from .._model._pairs import MAX_SEGMENTS, MISFIT, are_dependent, fit_surface
 from .._utils._arrays import Ints
 from .._utils._corrections import adjust
@@ -48,10 +56,10 @@ class Search:
             failed |= leaders | self._drop_stand_ins(order)
         return failed | self.accepted
 
-    def _score(self, model: Model, subset: Subset) -> Score:
-        score = score_test(model, subset)
-        self.gains[subset] = score.gain
-        return score
+    def _log_pvalues(self, model: Model, subsets: Sequence[Subset]) -> dict[Subset, float]:
+        scores = dict(zip(subsets, score_tests(model, subsets), strict=True))
+        self.gains |= {subset: score.gain for subset, score in scores.items()}
+        return {subset: score.log_pvalue for subset, score in scores.items()}
 
     def _passes(self, log_pvalue: float, n_stronger: int) -> bool:
         log_pvalues = np.append(np.full(n_stronger, -np.inf), log_pvalue)
@@ -79,12 +87,11 @@ class Search:
     def _test(self, subsets: Iterator[Subset], patience: int, tested: dict[Subset, float]) -> None:
         """Test subsets until so many in a row have failed."""
         n_failed = 0
-        for subset in subsets:
-            tested[subset] = self._score(self.model, subset).log_pvalue
-            n_stronger = len(self.accepted) + len(tested) - 1
-            n_failed = 0 if self._passes(tested[subset], n_stronger) else n_failed + 1
-            if n_failed == patience:
-                return
+        while batch := list(islice(subsets, patience - n_failed)):
+            for subset, log_pvalue in self._log_pvalues(self.model, batch).items():
+                n_stronger = len(self.accepted) + len(tested)
+                tested[subset] = log_pvalue
+                n_failed = 0 if self._passes(log_pvalue, n_stronger) else n_failed + 1
 
     def _accept(self, leaders: dict[Subset, float]) -> bool:
         """Retest those that pass, strongest first, each with the ones before it in the model."""
@@ -123,7 +130,7 @@ class Search:
         while doubtful:
             for subset in doubtful:
                 reduced = self._without(subset)
-                self.accepted[subset] = self._score(reduced, subset).log_pvalue
+                self.accepted |= self._log_pvalues(reduced, [subset])
                 if reduced is not self.model:
                     self.gains[subset] = surface_gain(self.model, reduced)
             n_others = len(self.accepted) - 1

@@ -7,7 +7,7 @@ from ._links import LINKS, as_modelled, choose_link
 from ._pairs import add_surface, guarded_test
 from ._rare import additive_residuals
 from ._scan import leading_subsets
-from ._score import Score, Scores, column_tests, score_test
+from ._score import Score, Scores, column_tests, score_test, score_tests
 
 __all__ = [
     "LINKS",
@@ -27,4 +27,5 @@ __all__ = [
     "guarded_test",
     "leading_subsets",
     "score_test",
+    "score_tests",
 ]

@@ -47,6 +47,7 @@ class Model:
         self.dependence = Dependence(columns, rows)
         self.terms: dict[Subset, Term] = {}
         self.coefficients: dict[Subset, Floats] = {}
+        self.kept_directions: dict[Subset, Any] = {}  # for the score test; copies share them
         self.n_rows, self.scale = rows.n_rows, self.family.scale
         self.leverage = np.full(self.n_rows, 1 / self.n_rows)
         self._df, self._has_tamed = 1.0, False

@@ -12,13 +12,16 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 from .._utils._arrays import Floats, Ints, offsets
 from ._additive import Model, Subset
 from ._bins import Grid
+from ._sandwich import gram
 
 # Terms a side, and each width's share of alpha. Most columns act by a line.
 _SURFACE_WIDTHS = {1: 0.4, 2: 0.3, 4: 0.2, 8: 0.1}
 _COLUMN_WIDTHS = {1: 0.7, 2: 0.15, 4: 0.1, 8: 0.05}
+MAX_RUNGS = 4
 _MAX_DF = 256
 _ROWS_A_DF = 10
 _JITTER = 1e-9  # per row
+_MAX_KEPT = 2**22  # numbers, which is 32 MB
 
 
 class Rung(NamedTuple):
@@ -40,6 +43,14 @@ class Directions(NamedTuple):
     ladder: Sequence[Rung]
     terms: Floats  # (n_tests, n_responses, n_terms, n_cells), orthonormal under the weights
     is_new: Ints  # (n_tests, n_responses, n_terms): 0 where a term adds nothing, and is all zero
+
+    def by_cell(self, signals: Floats) -> Floats:
+        """Add up (n_signals, n_rows) within the cells."""
+        return signals if self.cells is None else _by_cell(self.cells, signals)
+
+
+def _by_cell(cells: Ints, signals: Floats) -> Floats:
+    return np.array([np.bincount(cells, signal) for signal in signals])
 
 
 def column_ladder(model: Model, index: int) -> tuple[Rung, ...]:
@@ -67,6 +78,19 @@ def column_directions(model: Model, indices: Sequence[int], ladder: Sequence[Run
 
 def surface_directions(model: Model, subset: Subset) -> Directions:
     """Lay out products of the columns' contrasts on a table of bins, less its margins."""
+    if model.weights is not None:
+        return _surface_directions(model, subset)
+    # Without weights they are the same for every fit.
+    kept = model.kept_directions
+    directions: Directions = kept.get(subset) or _surface_directions(model, subset)
+    if subset not in kept:
+        size = sum(each.terms.size + model.n_rows for each in [directions, *kept.values()])
+        if size <= _MAX_KEPT:
+            kept[subset] = directions
+    return directions
+
+
+def _surface_directions(model: Model, subset: Subset) -> Directions:
     grids = [model.columns[index].grid for index in subset]
     grids = grids if len(grids) == 2 else [grid.coarser for grid in grids]
     shape = [len(grid.counts) for grid in grids]
@@ -82,7 +106,7 @@ def surface_directions(model: Model, subset: Subset) -> Directions:
     products, ladder = _products(grids, bins, len(cells))
     weights = counts[None].astype(np.float64)
     if model.weights is not None:
-        weights = np.array([np.bincount(cells, one) for one in model.weights])
+        weights = _by_cell(cells, model.weights)
     terms = orthonormal(_off_margins(products, weights, bins, shape)[None], weights)
     return Directions([subset], cells, counts, weights, bins[None], ladder, *terms)
 
@@ -134,7 +158,7 @@ def _off_margins(terms: Floats, weights: Floats, bins: Ints, shape: list[int]) -
 def orthonormal(terms: Floats, weights: Floats) -> tuple[Floats, Ints]:
     """Orthonormalise in order, so that each narrower test is the start of the wider one."""
     jitter = _JITTER * weights.sum(axis=1)
-    inverse = _inverse_roots((terms * weights[:, None]) @ terms.mT, jitter)
+    inverse = _inverse_roots(gram(terms, weights), jitter)
     is_new = inverse.diagonal(axis1=-2, axis2=-1) ** 2 * (1e3 * jitter[:, None]) < 1
     return (inverse * is_new[..., None]) @ terms, is_new.astype(np.intp)
 
@@ -144,6 +168,6 @@ def _inverse_roots(grams: Floats, jitter: Floats) -> Floats:
     size = grams.shape[-1]
     np.einsum("...ii->...i", grams)[...] += jitter[:, None]
     flat = grams.reshape(-1, size, size)
-    for gram in flat:
-        gram[:] = dtrtri(dpotrf(gram.T, lower=1)[0], lower=1, overwrite_c=1)[0]
+    for matrix in flat:
+        matrix[:] = dtrtri(dpotrf(matrix.T, lower=1)[0], lower=1, overwrite_c=1)[0]
     return flat.reshape(grams.shape)

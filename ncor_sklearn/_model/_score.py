@@ -5,18 +5,20 @@ docs/model.md has the formulas. Arrays run over tests, responses, terms and cell
 
 from collections import defaultdict
 from collections.abc import Sequence
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from .._utils._arrays import Floats, Ints, ratio, spans
+from .._utils._arrays import Floats, Ints, clamp, ratio, spans
+from .._utils._caching import cached_property
 from .._utils._tails import QuadraticForm
 from ._additive import MAX_LEVERAGE, Model, Subset
-from ._directions import Directions, column_directions, column_ladder, surface_directions
+from ._directions import MAX_RUNGS, Directions, column_directions, column_ladder, surface_directions
+from ._sandwich import from_margins, lesser_sandwich, variance_df
 from ._units import unit_log_pvalues
 
 _BEYOND_DOUBT = -60.0  # a log p-value
-_EVEN_ENOUGH = 3.0  # times fewer rows carry the variance than if the noise were even
 _MOST_DOUBT = np.log(1000)  # more would let a few outliers scramble the order of strong findings
 # Wald's statistic is far too large if a few skewed rows agree, so it counts half, at most.
 _WALD_SHARE, _MOST_RELIEF = 0.5, 4.0
@@ -47,18 +49,25 @@ class Score(NamedTuple):
 
 def score_test(model: Model, subset: Subset) -> Score:
     """Test for more terms of one column, or for an interaction of all the columns in `subset`."""
-    if len(subset) == 1:
-        directions = column_directions(model, subset, column_ladder(model, subset[0]))
-    else:
-        directions = surface_directions(model, subset)
-    test = _Test(model, directions)
-    log_pvalue, width, statistic, df, gain = (float(field[0]) for field in test.run())
-    n_terms = next(rung.n_terms for rung in directions.ladder if rung.width == width)
-    scores = test.scores[0, :, :n_terms]
-    strongest = np.vecdot(scores, scores).argmax()
-    surface = scores[strongest] @ directions.terms[0, strongest, :n_terms] * (log_pvalue < 0)
-    cells = np.arange(model.n_rows) if directions.cells is None else directions.cells
-    return Score(log_pvalue, int(width), statistic, df, gain, surface, cells)
+    return score_tests(model, [subset])[0]
+
+
+def score_tests(model: Model, subsets: Sequence[Subset]) -> list[Score]:
+    """As `score_test` of each subset. Together they share the calls that compute their tails."""
+    found: list[Score] = []
+    waiting: list[_Batch] = []
+    for subset in subsets:
+        if len(subset) == 1:
+            directions = column_directions(model, subset, column_ladder(model, subset[0]))
+        else:
+            directions = surface_directions(model, subset)
+        waiting.append(_Batch(model, directions))
+        is_full = sum(batch.directions.terms.size for batch in waiting) >= _BATCH_CELLS
+        if is_full or len(found) + len(waiting) == len(subsets):
+            outcomes = np.transpose(_run(model, waiting)).tolist()
+            found += [batch.score(*each) for batch, each in zip(waiting, outcomes, strict=True)]
+            waiting = []
+    return found
 
 
 def column_tests(model: Model, indices: Sequence[int] | Ints) -> Scores:
@@ -71,77 +80,60 @@ def column_tests(model: Model, indices: Sequence[int] | Ints) -> Scores:
     for ladder, places in alike.items():
         for batch in spans(len(places), _BATCH_CELLS // model.residuals.size // ladder[-1].n_terms):
             directions = column_directions(model, [listed[at] for at in places[batch]], ladder)
-            fields[:, places[batch]] = _Test(model, directions).run()
+            fields[:, places[batch]] = _run(model, [_Batch(model, directions)])
     return Scores(*fields)
 
 
-class _Test:
+class _Batch:
     """The scores of a batch of directions, and the variance of each cell over the model's."""
 
     def __init__(self, model: Model, directions: Directions) -> None:
         self.model, self.directions = model, directions
-        sums, squares = model.residuals, model.row_variances
-        if directions.cells is not None:
-            sums = np.array([np.bincount(directions.cells, one) for one in sums])
-            squares = np.array([np.bincount(directions.cells, one) for one in squares])
-        self.scores = (directions.terms @ sums[:, :, None])[..., 0] / np.sqrt(model.dispersion)
-        self.squares = squares / model.dispersion
-        self.smoothed = _from_margins(self.squares, directions.weights, directions.bins)
+        sums = directions.by_cell(model.residuals) / sqrt(model.dispersion)
+        self.scores = (directions.terms @ sums[:, :, None])[..., 0]
+        self._margins: dict[int, Floats] = {}
 
-    def run(self) -> Scores:
-        """Test each width, and join them by a weighted Bonferroni rule."""
-        model, directions = self.model, self.directions
-        widths, n_terms, shares = np.array(directions.ladder).T
-        last, costs = n_terms.astype(np.intp) - 1, np.log(shares.sum() / shares)
-        dfs = directions.is_new.sum(axis=1).cumsum(axis=1)[:, last].astype(np.float64)
-        plain = np.sum(self.scores**2, axis=1).cumsum(axis=1)[:, last]
-        floors = self._log_tail(plain, dfs) + costs
-        by_units = np.full(floors.shape, -np.inf)
-        for test in np.flatnonzero(floors.min(axis=1) < 0).tolist():
-            by_units[test] = unit_log_pvalues(model, directions, test)
-        floors = np.maximum(floors, by_units + costs)
+    @cached_property
+    def squares(self) -> Floats:
+        return self.directions.by_cell(self.model.row_variances) / self.model.dispersion
 
-        tests = np.arange(len(floors))
-        in_turn = np.argsort(floors, axis=1, kind="stable")
-        best, chosen, statistics = np.zeros(len(tests)), in_turn[:, 0].copy(), plain.copy()
-        for rungs in in_turn.T:
-            # What follows can only raise a p-value, and one beyond doubt needs no bettering.
-            is_open = (floors[tests, rungs] < best) & (best >= _BEYOND_DOUBT)
-            for rung in set(rungs[is_open].tolist()):
-                some = np.flatnonzero(is_open & (rungs == rung))
-                robust, log_pvalues = self._robust(some, last[rung] + 1, dfs[some, rung])
-                log_pvalues = np.maximum(log_pvalues, by_units[some, rung])
-                statistics[some, rung] = robust
-                chosen[some[log_pvalues + costs[rung] < best[some]]] = rung
-                best[some] = np.minimum(best[some], log_pvalues + costs[rung])
-        # The classes' residuals add up to zero, so one of them is not free.
-        free = max(len(model.residuals) - 1, 1) / len(model.residuals)
-        gains = (plain - dfs)[tests, in_turn[:, 0]].clip(0) * (free * model.dispersion)
-        picked = tests, chosen
-        return Scores(best, widths[chosen], statistics[picked] * free, dfs[picked] * free, gains)
+    def rungs(self) -> Floats:
+        """Return each rung's width, share of alpha, df and statistic with the model's variance.
 
-    def _robust(self, tests: Ints, n_terms: int, dfs: Floats) -> tuple[Floats, Floats]:
-        """Return the statistics with the sandwich variance, and their log p-values."""
-        directions = self.directions
-        terms, scores = directions.terms[tests, :, :n_terms], self.scores[tests, :, :n_terms]
-        smoothed = self.smoothed[tests]
-        statistics = _lesser_sandwich(terms, (self.squares, smoothed), scores)
+        The result is (4, n_tests, MAX_RUNGS). The rungs that a ladder lacks are all zero.
+        """
+        ladder = np.array(self.directions.ladder).T
+        last = ladder[1].astype(np.intp) - 1
+        rungs = np.zeros((4, len(self.scores), MAX_RUNGS))
+        rungs[:2, :, : len(last)] = ladder[::2, None]
+        by_term = np.array([self.directions.is_new, self.scores**2]).sum(axis=2)
+        rungs[2:, :, : len(last)] = by_term.cumsum(axis=2).take(last, axis=2)
+        return rungs
+
+    def robust(self, tests: list[int], rung: int) -> tuple[Floats, Floats | float]:
+        """Return the statistics with the sandwich variance, and that variance's own df."""
+        directions, n_terms = self.directions, self.directions.ladder[rung].n_terms
+        some = slice(None) if len(tests) == len(self.scores) else tests  # a view, if it can be
+        terms, scores = directions.terms[some, :, :n_terms], self.scores[some, :, :n_terms]
+        smoothed = np.array([self._smoothed(test) for test in tests])
+        statistics = lesser_sandwich(terms, self.squares, smoothed, scores)
         if directions.cells is None:
             # Wald's statistic is at most the plain one, so elsewhere it would change nothing.
             is_capped = statistics < _WALD_SHARE * np.sum(scores**2, axis=(1, 2))
             for place in np.flatnonzero(is_capped).tolist():
                 wald = _WALD_SHARE * self._wald(tests[place], n_terms)
                 statistics[place] *= np.clip(ratio(wald, statistics[place]), 1, _MOST_RELIEF)
-        log_pvalues = self._log_tail(statistics, dfs)
-        if self.model.family.has_dispersion:
-            effects = (scores[:, :, None] @ terms)[:, 0, 0] ** 2
-            even, uneven = effects * directions.weights, effects * smoothed[:, 0]
-            few = _variance_df(even, uneven, directions.counts)
-            if (doubtful := few < self.model.residual_df).any():
-                few = np.minimum(few, self.model.residual_df)
-                doubted = _f_tail((few + dfs) * statistics / (few + statistics), dfs, few + dfs)
-                log_pvalues += (doubted - log_pvalues).clip(0, _MOST_DOUBT) * doubtful
-        return statistics, log_pvalues
+        if not self.model.family.has_dispersion:
+            return statistics, np.inf
+        effects = (scores[:, :, None] @ terms)[:, 0, 0] ** 2
+        even, uneven = effects * directions.weights, effects * smoothed[:, 0]
+        return statistics, variance_df(even, uneven, directions.counts)
+
+    def _smoothed(self, test: int) -> Floats:
+        if test not in self._margins:
+            weights, bins = self.directions.weights, self.directions.bins[test]
+            self._margins[test] = from_margins(self.squares, weights, bins)
+        return self._margins[test]
 
     def _wald(self, test: int, n_terms: int) -> float:
         """Return a column's statistic with the variance of what its terms leave (HC3).
@@ -154,15 +146,82 @@ class _Test:
         leverage = sizes * (model.leverage + directions.weights * np.sum(terms**2, axis=1))
         left = model.residuals / np.sqrt(model.dispersion) - effects
         squares = sizes * (left / (1 - np.minimum(leverage, MAX_LEVERAGE))) ** 2
-        smoothed = _from_margins(squares, directions.weights, directions.bins[[test]])[0]
-        return float(_lesser_sandwich(terms, (squares, smoothed), scores))
+        smoothed = from_margins(squares, directions.weights, directions.bins[test])
+        return float(lesser_sandwich(terms, squares, smoothed, scores))
 
-    def _log_tail(self, statistics: Floats, dfs: Floats) -> Floats:
-        if self.model.family.has_dispersion:
-            return _f_tail(statistics, dfs, self.model.residual_df)
-        # The classes' scores are correlated, which widens the law of their sum.
-        second, third = self.model.class_overlap
-        return QuadraticForm(statistics - dfs, 2 * second * dfs, 8 * third * dfs).log_pvalue()
+    def score(self, log_pvalue: float, width: float, *rest: float) -> Score:
+        """Join the outcome of a batch of one test to the effect that it saw."""
+        directions, (statistic, df, gain) = self.directions, rest
+        n_terms = next(rung.n_terms for rung in directions.ladder if rung.width == width)
+        scores = self.scores[0, :, :n_terms]
+        strongest = np.vecdot(scores, scores).argmax()
+        surface = scores[strongest] @ directions.terms[0, strongest, :n_terms] * (log_pvalue < 0)
+        cells = np.arange(self.model.n_rows) if directions.cells is None else directions.cells
+        return Score(log_pvalue, int(width), statistic, df, gain, surface, cells)
+
+
+def _run(model: Model, batches: Sequence[_Batch]) -> Scores:
+    """Test each width, and join them by a weighted Bonferroni rule."""
+    owners = [(batch, test) for batch in batches for test in range(len(batch.scores))]
+    widths, shares, dfs, plain = np.concatenate([batch.rungs() for batch in batches], axis=1)
+    with np.errstate(divide="ignore"):
+        costs = np.log(shares.sum(axis=1, keepdims=True) / shares)
+    floors = _log_tail(model, plain, dfs) + costs
+    by_units = np.full(floors.shape, -np.inf)
+    for place in np.flatnonzero(floors.min(axis=1) < 0).tolist():
+        batch, test = owners[place]
+        n_rungs = len(batch.directions.ladder)
+        by_units[place, :n_rungs] = unit_log_pvalues(model, batch.directions, test)
+    floors = np.maximum(floors, np.where(shares > 0, by_units, 0) + costs)
+
+    tests = np.arange(len(floors))
+    in_turn = floors.argsort(axis=1, kind="stable")
+    best, chosen, statistics = np.zeros(len(tests)), in_turn[:, 0].copy(), plain.copy()
+    for rungs in in_turn.T:
+        # What follows can only raise a p-value, and one beyond doubt needs no bettering.
+        some = np.flatnonzero((floors[tests, rungs] < best) & (best >= _BEYOND_DOUBT))
+        if not len(some):
+            break
+        at = some, rungs[some]
+        statistics[at], few = _robust([owners[place] for place in some.tolist()], at[1].tolist())
+        log_pvalues = _doubted_log_tail(model, statistics[at], dfs[at], few)
+        log_pvalues = np.maximum(log_pvalues, by_units[at]) + costs[at]
+        chosen[some] = np.where(log_pvalues < best[some], at[1], chosen[some])
+        best[some] = np.minimum(best[some], log_pvalues)
+    # The classes' residuals add up to zero, so one of them is not free.
+    free = max(len(model.residuals) - 1, 1) / len(model.residuals)
+    gains = np.maximum((plain - dfs)[tests, in_turn[:, 0]], 0) * (free * model.dispersion)
+    picked = tests, chosen
+    return Scores(best, widths[picked], statistics[picked] * free, dfs[picked] * free, gains)
+
+
+def _robust(owners: Sequence[tuple[_Batch, int]], rungs: Sequence[int]) -> Floats:
+    """As `_Batch.robust`, for tests that differ in their batch and their rung."""
+    alike = defaultdict(list)
+    for place, ((batch, _), rung) in enumerate(zip(owners, rungs, strict=True)):
+        alike[batch, rung].append(place)
+    found = np.empty((2, len(owners)))
+    for (batch, rung), places in alike.items():
+        found[0, places], found[1, places] = batch.robust([owners[at][1] for at in places], rung)
+    return found
+
+
+def _doubted_log_tail(model: Model, statistics: Floats, dfs: Floats, few: Floats) -> Floats:
+    """As `_log_tail`, but raised where the variance has only `few` degrees of freedom."""
+    log_pvalues = _log_tail(model, statistics, dfs)
+    if (doubtful := few < model.residual_df).any():
+        few = np.minimum(few, model.residual_df)
+        doubted = _f_tail((few + dfs) * statistics / (few + statistics), dfs, few + dfs)
+        log_pvalues += clamp(doubted - log_pvalues, 0, _MOST_DOUBT) * doubtful
+    return log_pvalues
+
+
+def _log_tail(model: Model, statistics: Floats, dfs: Floats) -> Floats:
+    if model.family.has_dispersion:
+        return _f_tail(statistics, dfs, model.residual_df)
+    # The classes' scores are correlated, which widens the law of their sum.
+    second, third = model.class_overlap
+    return QuadraticForm(statistics - dfs, 2 * second * dfs, 8 * third * dfs).log_pvalue()
 
 
 def _f_tail(statistics: Floats, dfs: Floats, residual_df: float | Floats) -> Floats:
@@ -171,47 +230,3 @@ def _f_tail(statistics: Floats, dfs: Floats, residual_df: float | Floats) -> Flo
     scaled = statistics * left / np.maximum(residual_df - statistics, 1e-12 * residual_df)
     form = QuadraticForm(scaled - dfs, 2 * dfs * (left >= 1), 8 * dfs, np.maximum(left, 1))
     return form.log_pvalue()
-
-
-def _lesser_sandwich(terms: Floats, estimates: Sequence[Floats], scores: Floats) -> Floats:
-    """Add up, over the responses, the smaller statistic under two estimates of the variance."""
-    return np.minimum(*(_sandwich(terms, squares, scores) for squares in estimates)).sum(axis=-1)
-
-
-def _sandwich(terms: Floats, squares: Floats, scores: Floats) -> Floats:
-    """Return the statistic with each cell's own variance, never less than the model's.
-
-    Quiet cells, such as those without any of a rare class, would otherwise seem certain.
-    """
-    covariance = (terms * squares[..., None, :]) @ terms.mT
-    if scores.shape[-1] == 1:
-        return scores[..., 0] ** 2 / np.maximum(covariance[..., 0, 0], 1)
-    variances, axes = np.linalg.eigh(covariance)
-    return np.sum((scores[..., None, :] @ axes)[..., 0, :] ** 2 / np.maximum(variances, 1), axis=-1)
-
-
-def _from_margins(squares: Floats, weights: Floats, bins: Ints) -> Floats:
-    """Estimate each cell's sum of squares from a product of one factor from each column.
-
-    If the noise is skewed, a noisy cell that happens to lack its large values has a low mean and
-    a low variance at once. Its row and its column still show how noisy it is.
-    """
-    shape = len(bins), *squares.shape
-    starts = np.arange(shape[0] * shape[1]).reshape(*shape[:2], 1) * (bins.max() + 1)
-    tops, bottoms = (np.tile(values.ravel(), len(bins)) for values in (squares, weights))
-    smoothed = bottoms.copy()
-    for side in bins.swapaxes(0, 1):
-        at = (starts + side[:, None]).ravel()
-        smoothed *= ratio(np.bincount(at, tops), np.bincount(at, bottoms)).take(at)
-    smoothed = smoothed.reshape(shape)
-    return smoothed * ratio(squares.sum(axis=1), smoothed.sum(axis=2))[..., None]
-
-
-def _variance_df(even: Floats, uneven: Floats, counts: Ints) -> Floats:
-    """Return Satterthwaite's degrees of freedom, if a few noisy rows carry the variance.
-
-    The arguments are each cell's part of it, were the noise even and as it is. The result is
-    vast unless the noise is far more uneven than the effect itself would make it.
-    """
-    low, high = (ratio(part**2 @ (1 / counts), part.sum(axis=1) ** 2) for part in (even, uneven))
-    return 1 / (2 * np.maximum(high - _EVEN_ENOUGH * low, 1e-300))
