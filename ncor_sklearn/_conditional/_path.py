@@ -24,7 +24,8 @@ def best_first(
     for index in forced:
         add(index)
     while waiting:
-        options: dict[Subset, float] = {(index,): model.evidence(index) for index in waiting}
+        evidence = zip(waiting, model.evidence(waiting), strict=True)
+        options: dict[Subset, float] = {(index,): seen for index, seen in evidence}
         for index in (index for index in waiting if index in paired):
             for pair in (pair_of(index, partner) for partner in partners_of(final, index)):
                 # On the scale of `evidence`, a normal score over √2.

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from .._input import Target, read_table
-from .._model import Binned, Subset
+from .._model import Binned, Subset, structure
 from .._rows import Rows
 from .._rows._tour import tour_positions
 from .._screening._engine import screen
@@ -45,7 +45,7 @@ def _joint_ncor(
     def precedence(index: int) -> tuple[bool, int, float]:
         # From the contents, so that the order of the columns in X does not matter.
         column = columns[index]
-        explained = column.structure(target.standardized[None])[0][-1]
+        explained = structure([column], target.standardized[None]).explained[-1]
         return column.ordered, len(column.counts), round(explained, 6)
 
     @cache

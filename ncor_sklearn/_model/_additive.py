@@ -10,13 +10,15 @@ from scipy.special import ndtri
 
 from .._input import Target
 from .._rows import Rows
-from .._utils._arrays import Floats, Ints, Value
+from .._utils._arrays import Floats, Ints, Value, offsets
 from .._utils._caching import cached_property
 from .._utils._wild import tame
 from ._bins import Binned
-from ._dependence import LABEL_SCORE, Dependence
+from ._dependence import Dependence
+from ._labels import LABEL_SCORE, bounded
 from ._links import Fit, family_of
 from ._solver import MAX_DIRECT, Design, Step, blockwise_solver, conjugate_gradients
+from ._structure import structure
 from ._terms import BY_VALUE, Term, binned_basis
 
 Subset = tuple[int, ...]
@@ -93,7 +95,7 @@ class Model:
 
         Copies need none, since `row_variances` counts them.
         """
-        labels = [self.columns[i].ties for i in subset if self.label_score(i) > LABEL_SCORE]
+        labels = [self.columns[index].ties for index in self.labels_among(subset)]
         units = None if self.dependence.units is self.rows.copies else self.dependence.units
         partitions = [units, *(ties and ties.codes for ties in labels)]
         return [each for each in partitions if each is not None]
@@ -114,11 +116,20 @@ class Model:
     def _memos(self) -> dict[Any, Any]:
         return {}
 
-    def label_score(self, index: int) -> float:
-        """Return a normal score of how much a number's equal values share their residuals."""
-        if index not in self._memos:
-            self._memos[index] = self.dependence.label_score(index, self.residuals)
-        return self._memos[index]
+    def labels_among(self, indices: Sequence[int]) -> list[int]:
+        """Return the numbers whose equal values share their residuals, plainest first."""
+        scores = self._label_scores
+        new = [index for index in indices if index not in scores]
+        scores |= self.dependence.label_scores(new, lambda: self._bounded_residuals)
+        return sorted((i for i in indices if scores[i] > LABEL_SCORE), key=lambda i: -scores[i])
+
+    @cached_property
+    def _label_scores(self) -> dict[int, float]:
+        return {}
+
+    @cached_property
+    def _bounded_residuals(self) -> Floats:
+        return bounded(self.residuals)
 
     def add(self, subset: Subset) -> bool:
         """Fit the coarsest term: a line, levels, or their product."""
@@ -289,7 +300,7 @@ class Model:
         varying = [index for index in indices if self.columns[index].varies]
         self.look_for_key(varying)
         for _ in range(MAX_ROUNDS):
-            evidence = np.array([self.evidence(index) for index in varying])
+            evidence = self.evidence(varying)
             leaders = np.argsort(-evidence, kind="stable")[: np.sum(evidence > self.entry)]
             # One at a time, so that a column's stand-ins are not added with it.
             refined = self.refine(varying[leader] for leader in leaders)
@@ -314,35 +325,39 @@ class Model:
         """Fit each value of a number that acts as a label, as an integer code does."""
         if self.rows.is_dependent or self.dependence.has_key:
             return False  # it might be the unit's own label, which would take all that units share
-        labels = [index for index in indices if self.label_score(index) > LABEL_SCORE]
-        return bool(labels) and self.set_term((max(labels, key=self.label_score),), BY_VALUE)
+        labels = self.labels_among(indices)
+        return bool(labels) and self.set_term((labels[0],), BY_VALUE)
 
     def refine(self, indices: Iterable[int]) -> bool:
         """Give each column in turn a line, and then knots, while the residuals show structure."""
         changed = False
         for index in indices:
-            while (seen := self._structure(index))[0] > self.entry:
-                term = self.terms.get((index,))
+            while True:
+                scores, dfs, _ = self._structure([index])
+                term, best = self.terms.get((index,)), scores.argmax()
                 # A line first. After that, segments need fewer pieces than steps do.
-                n_segments = max(2 * term.n_segments, seen[1] // 2, 4) if term else 1
-                if not self.set_term((index,), n_segments):
+                n_segments = max(2 * term.n_segments, int(dfs[best] + 1) // 2, 4) if term else 1
+                if not (scores[best] > self.entry and self.set_term((index,), n_segments)):
                     break
                 changed = True
         return changed
 
-    def evidence(self, index: int) -> float:
-        """Return a quick normal score, over √2, of what a column explains of the residuals."""
-        return self._structure(index)[0]
+    def evidence(self, indices: Sequence[int]) -> Floats:
+        """Return a quick normal score, over √2, of what each column explains of the residuals."""
+        if not indices:
+            return np.empty(0)
+        scores, _, n_poolings = self._structure(indices)
+        return np.maximum.reduceat(scores, offsets(n_poolings))
 
-    def _structure(self, index: int) -> tuple[float, int]:
-        """Return Fisher's normal score of chi-square, and the number of bins that give the most."""
-        explained, dfs = self.columns[index].structure(self.residuals, self._evidence_variances)
+    def _structure(self, indices: Sequence[int]) -> tuple[Floats, Floats, Ints]:
+        """As `structure` of the residuals, with Fisher's normal score in place of chi-square."""
+        columns = [self.columns[index] for index in indices]
+        explained, dfs, n_poolings = structure(columns, self.residuals, self._evidence_variances)
         n_responses = len(self.residuals)
         n_free = max(n_responses - 1, 1)
-        inflation = self.dispersion * self.dependence.design_effect(index, self._clustering)
-        scores = np.sqrt(explained * (n_free / n_responses / inflation)) - np.sqrt(n_free * dfs)
-        best = scores.argmax()
-        return float(scores[best]), int(dfs[best]) + 1
+        explained *= n_free / n_responses / self.dispersion
+        explained /= self.dependence.design_effects(indices, self._clustering).repeat(n_poolings)
+        return np.sqrt(explained) - np.sqrt(n_free * dfs), dfs, n_poolings
 
     @cached_property
     def _evidence_variances(self) -> Floats | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from math import log2, sqrt
+from math import isnan, log2, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from scipy.linalg.lapack import dgeqrf, dorgqr
 
 from .._input import MANY_VALUES, Column, Columns, Target, standardize
-from .._rows._tour import sum_by_code
-from .._utils._arrays import Floats, Ints, offsets, scramble
+from .._rows._tour import distinct_values, sum_by_code
+from .._utils._arrays import Bools, Floats, Ints, scramble
 from .._utils._caching import cached_property
 from .._utils._wild import MAX_WILD, tame
 
@@ -64,15 +64,6 @@ class Ties(NamedTuple):
     counts: Ints
 
 
-class _Pools(NamedTuple):
-    """The runs of fine bins that make 2, 4, 8, ... wider ones."""
-
-    low: Ints
-    high: Ints
-    starts: Ints  # of each partition among the runs
-    dfs: Floats
-
-
 class Binned:
     """A column in fine bins, which fit its own effect, and coarse ones, which test pairs."""
 
@@ -86,8 +77,6 @@ class Binned:
             self._cut_numbers(column.sortable())
         else:
             self._order_levels(column.values, y_marks())
-        self._pools = _pools(len(self.counts), self.ordered, self.has_gap)
-        self._pooled_counts = self._pooled(self.counts)
 
     def read(self) -> Column:
         """Read the column again: keeping every column would copy X."""
@@ -110,7 +99,7 @@ class Binned:
 
     def knots(self, n_segments: int) -> Ints:
         """Pick the edges at which a broken line of this many segments bends."""
-        return _spaced(len(self.edges) - 1, n_segments)
+        return spaced(len(self.edges) - 1, n_segments)
 
     @property
     def n_directions(self) -> int:
@@ -138,49 +127,23 @@ class Binned:
         line[present] = standardize(tame(values[present]))
         return line
 
-    def structure(self, signals: Floats, variances: Floats | None = None) -> tuple[Floats, Floats]:
-        """Return the chi-square that 2, 4, 8, ... bins explain, and its degrees of freedom.
-
-        Signals and their variances are (n_signals, n_rows), and the result is their total.
-        """
-        explained: Any = 0.0
-        for place, signal in enumerate(signals):
-            sizes = self._pooled_counts
-            if variances is not None:
-                sizes = self._pooled(np.bincount(self.fine, variances[place])) + 1e-9
-            explained += self._pooled(np.bincount(self.fine, signal)) ** 2 / sizes
-        return np.add.reduceat(explained, self._pools.starts), self._pools.dfs
-
-    def _pooled(self, by_bin: NDArray[Any]) -> Floats:
-        totals = np.zeros(len(by_bin) + 1)
-        by_bin.cumsum(out=totals[1:])
-        return totals[self._pools.high] - totals[self._pools.low]
+    def sums(self, signal: Floats) -> Floats:
+        """Add up a signal within the fine bins."""
+        return np.bincount(self.fine, signal)
 
     def _cut_numbers(self, values: Floats) -> None:
-        values = np.ascontiguousarray(values)
-        n_rows = len(values)
-        gaps = np.isnan(values)
-        self.has_gap = bool(gaps.any())
-        # NaN would take the sort off its vectorised path.
-        order = np.argsort(np.where(gaps, np.inf, values) if self.has_gap else values)
-        ascending = values[order[: n_rows - np.count_nonzero(gaps)]]
-        is_first = np.ones(len(ascending), dtype=bool)
-        is_first[1:] = ascending[1:] != ascending[:-1]
-        if is_first.all():
-            fine, coarse = _untied_cuts(len(ascending), n_rows)
+        distinct, codes, counts = distinct_values(np.ascontiguousarray(values))
+        self.has_gap = isnan(distinct[-1])
+        n_rows, n_values = len(values), len(counts) - self.has_gap
+        if n_values == n_rows:
+            fine, coarse = _untied_cuts(n_rows)
         else:
-            starts = np.flatnonzero(is_first)
-            fine, coarse = _cuts(starts, len(ascending), n_rows)
-            if len(starts) >= MANY_VALUES:
-                dtype = np.min_scalar_type(len(starts))
-                self.ties = Ties(*_scatter(starts, order, len(ascending), dtype))
-        self.edges = ascending[fine]
-        self.fine, self.counts = _scatter(fine, order, len(ascending), np.uint16)
-        if coarse is fine:
-            codes, counts = self.fine.astype(np.uint8), self.counts
-        else:
-            codes, counts = _scatter(coarse, order, len(ascending), np.uint8)
-        self.grid = _grid(codes, True, self.has_gap, counts)
+            fine, coarse = _cuts(counts, self.has_gap, n_rows)
+            if n_values >= MANY_VALUES and counts[:n_values].max() > 1:
+                self.ties = Ties(codes.astype(np.min_scalar_type(n_values)), counts)
+        self.edges = distinct[fine.firsts[: len(fine.firsts) - self.has_gap]]
+        self.fine, self.counts = fine.codes(codes, np.uint16), fine.counts
+        self.grid = _grid(coarse.codes(codes, np.uint8), True, self.has_gap, coarse.counts)
 
     def _order_levels(self, values: Floats, y_marks: Any) -> None:
         """Number the levels from the most common. A hash of y, not the name, breaks ties."""
@@ -224,51 +187,63 @@ def bin_columns(columns: Columns, target: Target) -> Sequence[Binned]:
     return BinnedTable(columns, target)
 
 
-def _cuts(starts: Ints, n_present: int, n_rows: int) -> tuple[Ints, Ints]:
-    """Return the sorted positions at which fine and coarse bins begin, given the tie groups'."""
+class _Cuts(NamedTuple):
+    """Bins, as runs of a number's distinct values."""
+
+    firsts: Ints  # the value at which each begins
+    counts: Ints  # of rows
+    of_value: Ints | None  # each value's bin, or None if it has its own
+
+    @classmethod
+    def at(cls, is_first: Bools, sizes: Ints) -> "_Cuts":
+        firsts = is_first.nonzero()[0]
+        return cls(firsts, np.add.reduceat(sizes, firsts), is_first.cumsum() - 1)
+
+    def codes(self, value_codes: Ints, dtype: Any) -> NDArray[Any]:
+        if self.of_value is None:
+            return value_codes.astype(dtype)
+        return self.of_value.astype(dtype).take(value_codes)
+
+
+def _cuts(counts: Ints, has_gap: bool, n_rows: int) -> tuple[_Cuts, _Cuts]:
+    """Return the fine and the coarse bins of values with these counts. Gaps are a bin apart."""
     n_fine = min(2 ** int(log2(2.5 * sqrt(n_rows))), _MAX_FINE_BINS, max(n_rows // 4, 2))
     n_coarse = int(min(max(sqrt(n_rows) / 1.5, 2), 16 if n_rows < 20_000 else 24))
-    if len(starts) <= min(n_fine + 1, n_coarse + 2):
-        return starts, starts
-    sizes = np.append(starts[1:], n_present) - starts
-
-    def around(groups: Ints, share: float) -> Ints:
-        """Give each very common value a bin of its own."""
-        common = np.flatnonzero(sizes >= max(share * n_present, 2))
-        beside = np.concatenate([groups, common - 1, common, common + 1])
-        is_cut = np.zeros(len(starts) + 2, dtype=bool)
-        is_cut[beside + 1] = True
-        return starts[is_cut[1:-1]]
-
-    # Chebyshev's spacing: a skewed column's effect bends most among its few extreme values.
-    shares = (1 - np.cos(np.linspace(0, np.pi, n_fine + 1))) / 2
-    fine = starts
-    if len(starts) > n_fine + 1:
-        fine = around(np.rint(shares * (len(starts) - 1)).astype(np.intp), 2 / n_fine)
-    if len(starts) <= n_coarse + 2:
-        return fine, starts
-    bins = ((starts + sizes / 2) * (n_coarse / n_present)).astype(np.intp)
-    common = sizes >= n_present / n_coarse
-    begins = np.append(True, (np.diff(bins) > 0) | common[1:] | common[:-1])
-    return fine, starts[begins]
+    n_values = len(counts) - has_gap
+    sizes, n_present = counts[:n_values], n_rows - has_gap * int(counts[-1])
+    fine = coarse = _Cuts(np.arange(len(counts)), counts, None)
+    if n_values > n_fine + 1:
+        is_first = np.zeros(len(counts), dtype=bool)
+        is_first[_chebyshev(n_values, n_fine)] = is_first[n_values:] = True
+        # Each very common value gets a bin of its own.
+        is_common = sizes >= max(2 / n_fine * n_present, 2)
+        is_first[:n_values] |= is_common
+        is_first[: n_values - 1] |= is_common[1:]
+        is_first[1:n_values] |= is_common[:-1]
+        fine = _Cuts.at(is_first, counts)
+    if n_values > n_coarse + 2:
+        bins = ((sizes.cumsum() - sizes / 2) * (n_coarse / n_present)).astype(np.intp)
+        is_first, is_common = np.ones(len(counts), dtype=bool), sizes >= n_present / n_coarse
+        is_first[1:n_values] = (bins[1:] > bins[:-1]) | is_common[1:] | is_common[:-1]
+        coarse = _Cuts.at(is_first, counts)
+    return fine, coarse
 
 
-@lru_cache(maxsize=4)
-def _untied_cuts(n_present: int, n_rows: int) -> tuple[Ints, Ints]:
-    return _cuts(np.arange(n_present), n_present, n_rows)
-
-
-def _scatter(cuts: Ints, order: Ints, n_present: int, dtype: Any) -> tuple[NDArray[Any], Ints]:
-    ends = [n_present, len(order)] if n_present < len(order) else [n_present]
-    bounds = np.concatenate([cuts, ends])
-    counts = bounds[1:] - bounds[:-1]
-    codes = np.empty(len(order), dtype=dtype)
-    codes[order] = np.arange(len(counts), dtype=dtype).repeat(counts)
-    return codes, counts
+@lru_cache(maxsize=2)
+def _untied_cuts(n_rows: int) -> tuple[_Cuts, _Cuts]:
+    return _cuts(np.ones(n_rows, dtype=np.intp), False, n_rows)
 
 
 @lru_cache(maxsize=256)
-def _spaced(last: int, n_steps: int) -> Ints:
+def _chebyshev(n_values: int, n_steps: int) -> Ints:
+    """Crowd the cuts at the ends: a skewed column's effect bends most among its extreme values."""
+    shares = (1 - np.cos(np.arange(n_steps + 1) * (np.pi / n_steps))) / 2
+    return np.rint(shares * (n_values - 1)).astype(np.intp)
+
+
+@lru_cache(maxsize=256)
+def spaced(last: int, n_steps: int) -> Ints:
+    """Return whole numbers from 0 to `last`, in about even steps."""
     return np.unique(np.rint(np.linspace(0, max(last, 0), n_steps + 1)).astype(np.intp))
 
 
@@ -277,31 +252,22 @@ def _grid(codes: NDArray[Any], ordered: bool, has_gap: bool, counts: Ints | None
     return Grid(codes, _contrasts(counts.tobytes(), ordered, has_gap), counts, ordered, has_gap)
 
 
-@lru_cache(maxsize=8)  # untied columns all have the same counts
+@lru_cache(maxsize=32)  # untied columns all have the same counts
 def _contrasts(packed_counts: bytes, ordered: bool, has_gap: bool) -> Floats:
     counts = np.frombuffer(packed_counts, dtype=np.intp)
-    shapes = np.eye(len(counts))[:, :-1]
-    if ordered and len(counts) > 1:
-        present = counts[: len(counts) - has_gap]
+    n_bins, n_present = len(counts), len(counts) - has_gap
+    if ordered and n_bins > 1:
+        present = counts[:n_present]
+        shares = present / present.sum()
         # Halfway between the bins' mid-ranks and even steps, which keeps rare values apart.
-        middles = (np.cumsum(present) - present / 2) / present.sum()
-        middles = (middles + (np.arange(len(present)) + 0.5) / len(present)) / 2
-        waves = np.arange(1, min(len(present), MAX_CONTRASTS + 1))
-        shapes = np.cos(np.pi * np.outer(middles, waves))
+        middles = shares.cumsum() - shares / 2 + np.arange(0.5, n_present) / n_present
+        waves = np.arange(min(n_present, MAX_CONTRASTS + 1))  # the first is the constant
+        shapes = np.cos(middles[:, None] * (waves * (np.pi / 2)))
         if has_gap:
-            shapes = np.vstack([shapes, present @ shapes / present.sum()])
-            shapes = np.insert(shapes, min(1, len(waves)), np.eye(len(counts))[-1], axis=1)
+            shapes = np.vstack([shapes, shares @ shapes])
+            shapes = np.insert(shapes, min(2, len(waves)), np.arange(n_bins) == n_present, axis=1)
+    else:
+        shapes = np.eye(n_bins, k=1)
+        shapes[:, 0] = 1
     root = np.sqrt(counts / counts.sum())[:, None]
-    return dorgqr(*dgeqrf(np.hstack([root, root * shapes]))[:2])[0][:, 1:] / root
-
-
-@lru_cache(maxsize=1024)
-def _pools(n_fine: int, ordered: bool, has_gap: bool) -> _Pools:
-    n_bins = n_fine - has_gap
-    ladder = [np.arange(n_fine + 1)]
-    for power in range(1, int(np.log2(max(n_bins, 1) / 1.5)) + 1 if ordered else 0):
-        ladder.insert(-1, np.union1d(_spaced(n_bins, 2**power), [n_fine]))
-    low = np.concatenate([bounds[:-1] for bounds in ladder])
-    high = np.concatenate([bounds[1:] for bounds in ladder])
-    sizes = np.array([len(bounds) - 1 for bounds in ladder])
-    return _Pools(low, high, offsets(sizes), sizes - 1.0)
+    return dorgqr(*dgeqrf(root * shapes)[:2])[0][:, 1:] / root

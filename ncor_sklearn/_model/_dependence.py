@@ -1,6 +1,6 @@
 """Which rows a test may count as independent: those declared, or those that a join made alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +9,7 @@ from .._input import Columns, Target
 from .._rows import Rows
 from .._utils._arrays import Floats, Ints, ratio
 from ._bins import Binned, Ties
-
-LABEL_SCORE = 3.5  # a normal score, past which a number's equal values share more than a curve
-_FIXED = 0.1  # the share of repeats that may differ, as rounding makes some values collide
-_COMMON_VALUE = 0.2  # a value in more of the rows, such as zero, is common in its own right
+from ._labels import LABEL_SCORE, bounded, fixes, label_scores
 
 
 class Dependence:
@@ -22,6 +19,7 @@ class Dependence:
         self.columns, self.rows = columns, rows
         self.units: Ints | None = rows.units
         self.n_alike = 1 if rows.copies is None else np.bincount(rows.copies)[rows.copies]
+        self._n_distinct_rows = rows.n_rows - rows.n_copies
         self.has_key = self._has_looked = False
         self._intraclass: dict[int, float] = {}
 
@@ -33,22 +31,26 @@ class Dependence:
         if self.rows.is_dependent or self._has_looked:
             return
         self._has_looked = True
-        tied = [ties for index in indices if (ties := self.columns[index].ties) is not None]
-        tied = [ties for ties in tied if not self._are_copies(ties)]
-        scores = [label_score(ties, response) for ties in tied]
-        if max(scores, default=0) > LABEL_SCORE:
-            key = tied.pop(int(np.argmax(scores)))
+        tied = list(self._tied(indices).values())
+        scores = label_scores(tied, bounded(response))
+        if scores.max(initial=0) > LABEL_SCORE:
+            key = tied.pop(int(scores.argmax()))
             others = (ties.codes[None].astype(np.float64) for ties in tied)
-            if _fixes(key, response) or any(_fixes(key, other) for other in others):
+            if fixes(key, response) or any(fixes(key, other) for other in others):
                 self.units, self.has_key, self._intraclass = key.codes.astype(np.intp), True, {}
 
-    def _are_copies(self, ties: Ties) -> bool:
-        return len(ties.counts) >= self.rows.n_rows - self.rows.n_copies
+    def _tied(self, indices: Sequence[int]) -> dict[int, Ties]:
+        """Return the columns that could be labels. Copies, which are counted apart, make none."""
+        ties = {index: self.columns[index].ties for index in indices}
+        return {i: t for i, t in ties.items() if t and len(t.counts) < self._n_distinct_rows}
 
-    def label_score(self, index: int, signals: Floats) -> float:
-        """As the function, but copies, which are counted apart, make no label."""
-        ties = self.columns[index].ties
-        return 0.0 if ties is None or self._are_copies(ties) else label_score(ties, signals)
+    def label_scores(
+        self, indices: Sequence[int], signals: Callable[[], Floats]
+    ) -> dict[int, float]:
+        """Score each column as a label. The `bounded` signals are asked for only if needed."""
+        tied = self._tied(indices)
+        scores = label_scores(list(tied.values()), signals()).tolist() if tied else []
+        return dict.fromkeys(indices, 0.0) | dict(zip(tied, scores, strict=True))
 
     def folds(self, columns: Columns, target: Target, n_folds: int) -> Ints:
         """As `Rows.folds`, keeping a key's rows together too."""
@@ -72,46 +74,8 @@ class Dependence:
             self._intraclass[index] = float(np.clip(share, 0, 1))
         return self._intraclass.get(index, 0.0)
 
-    def design_effect(self, index: int, clustering: float) -> float:
-        """Return Moulton's factor: how much the units inflate a column's chi-square."""
-        return 1 + clustering * self.intraclass(index) if clustering else 1.0
-
-
-def label_score(ties: Ties, signals: Floats) -> float:
-    """Return a normal score of what equal values share, and their neighbours do not."""
-    # Bounded, so that a few large effects do not swamp the score's own variance.
-    centred = signals - signals.mean(axis=1, keepdims=True)
-    means, within = _moments(ties, np.tanh(ratio(centred, np.abs(centred).mean())))
-    n_repeats = len(ties.codes) - len(ties.counts)
-    if _is_fixed(ties, means, within):
-        return float(np.sqrt(n_repeats / 2)) * (ties.counts.max() < _COMMON_VALUE * len(ties.codes))
-    # A value's steps to its two neighbours have opposite signs along a curve.
-    steps, counts = np.diff(means), ties.counts[1:-1]
-    noise = ratio(within[1:-1], counts * (counts - 1.0))
-    excess = (-np.sum(steps[:, 1:] * steps[:, :-1], axis=0) - noise) * np.sqrt(counts - 1.0)
-    typical = np.mean(within[ties.counts > 1] / (ties.counts[ties.counts > 1] - 1)) / ties.counts
-    before, own, after = typical[:-2], typical[1:-1], typical[2:]
-    if_even = (2 * own**2 + own * (before + after) + before * after) @ (counts - 1.0)
-    # Neighbouring terms overlap, which adds at most half to the variance of their sum. Where a
-    # few noisy values make up the sum, their own squares keep it from looking certain.
-    variance = 1.5 * max(if_even / len(means), excess @ excess / LABEL_SCORE)
-    return float(ratio(excess.sum(), np.sqrt(variance)))
-
-
-def _moments(ties: Ties, signals: Floats) -> tuple[Floats, Floats]:
-    """Return each value's mean of each signal, and its sum of squares around them."""
-    means = np.array([np.bincount(ties.codes, signal) for signal in signals]) / ties.counts
-    squares = np.bincount(ties.codes, np.einsum("ij,ij->j", signals, signals))
-    return means, squares - np.sum(means**2, axis=0) * ties.counts
-
-
-def _is_fixed(ties: Ties, means: Floats, within: Floats) -> bool:
-    """Tell whether nearly all repeats equal their equals, and far more so than their neighbours."""
-    repeats = ties.counts - 1
-    between = np.sum(np.diff(means) ** 2, axis=0) @ (repeats[1:] + repeats[:-1]) / 4
-    n_unequal = repeats @ (within > 1e-9 * ties.counts * (1 + np.sum(means**2, axis=0)))
-    return bool(within.sum() < _FIXED * between and n_unequal <= _FIXED * repeats.sum())
-
-
-def _fixes(ties: Ties, signals: Floats) -> bool:
-    return _is_fixed(ties, *_moments(ties, signals))
+    def design_effects(self, indices: Sequence[int], clustering: float) -> Floats:
+        """Return Moulton's factor: how much the units inflate each column's chi-square."""
+        if not clustering:
+            return np.ones(len(indices))
+        return 1 + clustering * np.array([self.intraclass(index) for index in indices])

@@ -4,10 +4,11 @@ from itertools import combinations
 
 import numpy as np
 
-from .._utils._arrays import Floats
+from .._utils._arrays import Floats, offsets
 from ._additive import Model, Subset
-from ._dependence import LABEL_SCORE
+from ._bins import Ties
 from ._score import Score, score_test
+from ._structure import structure
 from ._terms import BY_VALUE
 
 MAX_SEGMENTS = {2: 32, 3: 8}  # on each side of a surface, by order
@@ -71,35 +72,32 @@ def _adjust_for(model: Model, subset: Subset, surface: Floats) -> bool:
     clustering = model.dependence.clustering(signal)
     # Uneven weights leave fewer rows that count, so each bin explains more by chance.
     unevenness = float(np.vdot(signal, signal) / weights.sum())
+    varying = [index for index, column in enumerate(model.columns) if column.varies]
+    explained, dfs, n_poolings = structure([model.columns[i] for i in varying], signal, variances)
+    inflation = model.dependence.design_effects(varying, clustering).repeat(n_poolings)
+    excess = explained - (dfs + 5 * np.sqrt(2 * dfs)) * inflation * unevenness
+    firsts = offsets(n_poolings)
+    most = np.maximum.reduceat(excess, firsts)
     wanted = []
-    for index, column in enumerate(model.columns):
-        if not column.varies:
-            continue
-        explained, dfs = column.structure(signal, variances)
-        by_chance = (dfs + 5 * np.sqrt(2 * dfs)) * model.dependence.design_effect(index, clustering)
-        excess = explained - by_chance * unevenness
-        if excess.max() > _CONFOUNDED_SHARE * n_rows:
-            n_segments = 2 * int(dfs[np.argmax(excess > 0.8 * excess.max())] + 1)
-            wanted.append((-excess.max(), index, n_segments))
-        if column.ties is not None and _is_confounding_label(model, index, surface):
-            wanted.append((0.0, index, BY_VALUE))
+    for place in np.flatnonzero(most > _CONFOUNDED_SHARE * n_rows).tolist():
+        enough = firsts[place] + np.argmax(excess[firsts[place] :] > 0.8 * most[place])
+        wanted.append((-most[place], varying[place], 2 * int(dfs[enough] + 1)))
+    if model.dependence.units is not None:  # without units, `Model.grow` has fitted the labels
+        labels = model.labels_among(varying)
+        wanted += [(0.0, i, BY_VALUE) for i in labels if _confounds(model.columns[i].ties, surface)]
     # Dependent columns can hide each other's slopes, and few rows can hide any slope.
     pairs = combinations(subset, 2)
     if n_rows <= _FEW_ROWS or any(are_dependent(model, *pair) for pair in pairs):
-        wanted += [(model.evidence(index), index, 1) for index in subset]
+        wanted += [(seen, i, 1) for i, seen in zip(subset, model.evidence(subset), strict=True)]
     changed = [model.set_term((index,), n_segments) for _, index, n_segments in sorted(wanted)]
     if any(changed):
         model.converge()
     return any(changed)
 
 
-def _is_confounding_label(model: Model, index: int, surface: Floats) -> bool:
-    """Tell whether a number's equal values predict both y and the surface, but do not fix it."""
-    ties = model.columns[index].ties
-    if ties is None or model.dependence.units is None:
-        return False  # without units, `Model.grow` has fitted the labels
-    if model.label_score(index) <= LABEL_SCORE:
-        return False
+def _confounds(ties: Ties | None, surface: Floats) -> bool:
+    """Tell whether a label's values predict the surface, but do not fix it."""
+    assert ties is not None
     between = np.bincount(ties.codes, surface) ** 2 @ (1 / ties.counts) / (surface @ surface)
     within = (1 - between) / (1 - len(ties.counts) / len(surface))  # 1 by chance
     return bool(_CONFOUNDED_SHARE < within < 1 - _CONFOUNDED_SHARE)

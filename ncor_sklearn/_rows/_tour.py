@@ -1,5 +1,6 @@
 """Order rows by several columns at once: the paper's nearest-neighbour tour (section 3.1)."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.spatial import cKDTree
 
 from .._input import Column
-from .._utils._arrays import scramble
+from .._utils._arrays import Floats, Ints, scramble
 
 # Nine steps in ten end at one of this many listed neighbours; the others ask the tree.
 _LISTED_NEIGHBOURS = 10
@@ -44,7 +45,7 @@ def coordinates(columns: Sequence[Column]) -> NDArray[np.float64]:
     axes: list[NDArray[Any]] = []
     levels = {}
     for column in columns:
-        codes, counts = _codes_and_counts(column)
+        _, codes, counts = distinct_values(column.sortable())
         if column.categorical:
             # Every level of one row is equally far from all rows, so they are as one level.
             merged = np.where(counts == 1, counts.argmin(), np.arange(len(counts)))
@@ -80,9 +81,27 @@ def sum_by_code(codes: NDArray[Any], marks: NDArray[np.uint64]) -> NDArray[np.ui
     return sums
 
 
-def _codes_and_counts(column: Column) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    _, codes, counts = np.unique(column.sortable(), return_inverse=True, return_counts=True)
-    return codes, counts
+def distinct_values(values: Floats) -> tuple[Floats, Ints, Ints]:
+    """As ``np.unique`` with its inverse and counts, in a fraction of the time. NaN comes last."""
+    n_rows, high = len(values), values.max()
+    if high.is_integer() and -n_rows < (low := values.min()) and high < 4 * n_rows:
+        steps = values.astype(np.intp)
+        if (steps == values).all():  # whole numbers in a short range are counted, not sorted
+            steps -= int(low)
+            counts = np.bincount(steps)
+            used = counts.nonzero()[0]
+            codes = steps if len(used) == len(counts) else ((counts > 0).cumsum() - 1).take(steps)
+            return used + low, codes, counts[used]
+    # NaN would take the sort off its vectorised path.
+    keys = np.where(np.isnan(values), np.inf, values) if math.isnan(high) else values
+    order = keys.argsort()
+    ascending = keys.take(order)
+    is_bound = np.ones(n_rows + 1, dtype=bool)
+    np.not_equal(ascending[1:], ascending[:-1], out=is_bound[1:-1])
+    bounds = is_bound.nonzero()[0]
+    codes = np.empty(n_rows, dtype=np.intp)
+    codes[order] = np.arange(n_rows) if len(bounds) > n_rows else is_bound[:-1].cumsum() - 1
+    return values.take(order.take(bounds[:-1])), codes, bounds[1:] - bounds[:-1]
 
 
 def _sort_rows(points: NDArray[np.float64]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

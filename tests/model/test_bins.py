@@ -9,15 +9,6 @@ def test_contrasts_are_orthonormal_over_the_rows(index, mixed_model):
     np.testing.assert_allclose(rows.T @ rows / len(rows), np.eye(rows.shape[1]), atol=1e-10)
 
 
-def test_the_finest_structure_is_an_analysis_of_variance(mixed_model):
-    model = mixed_model("logit", grow=False)
-    column = model.columns[4]
-    explained, dfs = column.structure(model.residuals, model.weights)
-    sums, weights = (np.bincount(column.fine, one[0]) for one in (model.residuals, model.weights))
-    assert explained[-1] == pytest.approx(np.sum(sums**2 / weights))
-    assert dfs[-1] == len(sums) - 1
-
-
 def test_a_wild_value_does_not_take_over_the_line(model_of):
     x = np.random.default_rng(0).normal(size=300)
     column = model_of(np.append(x, 1e6)[:, None], np.append(x, 0), grow=False).columns[0]

@@ -1,8 +1,6 @@
 import numpy as np
 import pytest
 
-from ncor_sklearn._model._dependence import LABEL_SCORE
-
 
 @pytest.mark.parametrize("own_noise", [0, 1])
 def test_the_customers_of_a_join_become_the_units(own_noise, model_of):
@@ -23,7 +21,7 @@ def test_honest_ties_are_no_label(case, model_of):
     x = x.clip(0) if case == "zero fixes y" else x
     y = {"steep": 100 * x + 0.01 * noise, "noisy tails": x**4 * noise, "zero fixes y": x * noise}
     model = model_of(np.column_stack([x, x**2]), y.get(case, x + noise))
-    assert model.label_score(0) < LABEL_SCORE
+    assert not model.labels_among([0])
     assert case == "steep" or not model.dependence.has_key
 
 

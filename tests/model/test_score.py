@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ncor_sklearn._model import column_tests, score_test
+from ncor_sklearn._model import column_tests, score_test, score_tests
 from ncor_sklearn._model._score import _f_tail
 
 KINDS = ["identity", "log", "logit", "multinomial"]
@@ -145,3 +145,11 @@ def test_walds_statistic_adds_no_findings_under_a_skewed_spread(model_of, monkey
 def test_a_column_of_three_values_and_gaps_is_tested(model_of):
     x = np.append([1, 2, 3], np.full(47, np.nan))
     assert score_test(model_of(x[:, None], np.arange(50.0) % 7, grow=False), (0,)).log_pvalue <= 0
+
+
+@pytest.mark.parametrize("kind", ["identity", "multinomial"])
+def test_subsets_tested_together_get_their_own_results(kind, mixed_model):
+    model, subsets = mixed_model(kind, n_rows=400), [(0, 3), (5,), (2, 3), (0, 2, 3), (1, 4)]
+    for subset, score in zip(subsets, score_tests(model, subsets), strict=True):
+        model.kept_directions.clear()
+        assert score[:5] == pytest.approx(score_test(model, subset)[:5])
