@@ -54,8 +54,11 @@ def read_fit_input(estimator: Any, X: Any, y: Any) -> tuple[Columns, Target]:
     columns = read_table(X, estimator.categorical_features)
     target = read_target(y, columns, estimator.target_type)
     labels = columns.labels
-    # scikit-learn takes longer to fetch a frame's names than a small fit does.
-    if labels and set(map(type, labels)) == {str} and len(set(labels)) == len(labels):
+    # scikit-learn takes longer over the usual cases than the rest of the gate does.
+    if labels is None:
+        estimator.n_features_in_ = columns.n_columns
+        vars(estimator).pop("feature_names_in_", None)
+    elif set(map(type, labels)) == {str} and len(set(labels)) == len(labels):
         estimator.n_features_in_ = len(labels)
         estimator.feature_names_in_ = np.array(labels, dtype=object)
     else:

@@ -41,7 +41,10 @@ def shape_of(text: str) -> str:
 
 def shapes_of(texts: list[str]) -> set[str]:
     """Return the distinct shapes. They are few, so patterns are tried on them and not each text."""
-    return set(shape_of("\0".join(texts)).split("\0"))
+    joined = shape_of("\0".join(texts)) + "\0"
+    first = joined[: joined.index("\0") + 1]
+    # Dates all have one shape, which is quicker to confirm than to collect.
+    return {first[:-1]} if joined == first * len(texts) else set(joined[:-1].split("\0"))
 
 
 def is_plain(text: str) -> bool:
@@ -61,7 +64,9 @@ def parse_plain(texts: list[str], shapes: set[str]) -> NDArray[Any] | None:
         return None
     try:
         if all(date and date["local"] == date.string.removesuffix("Z") for date in dates):
-            return np.array([text.removesuffix("Z") for text in texts], dtype="M8[us]")
+            if any(shape.endswith("Z") for shape in shapes):
+                texts = [text.removesuffix("Z") for text in texts]
+            return np.array(texts, dtype="M8[us]")
         return np.array([text and _as_utc(text) for text in texts], dtype="M8[us]")
     except ValueError:  # the 30th of February
         return None

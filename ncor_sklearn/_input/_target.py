@@ -21,7 +21,7 @@ MIN_ROWS = 7  # the published threshold divides by the square root of N − 6
 MAX_ROWS = 2**31 - 1
 _MAX_CLASS_CODES, _ROWS_PER_CLASS = 100, 3
 _ZERO_EXCESS = 1.5  # times the next commonest value, which balanced classes do not reach
-_FIRST_ROWS = 1000  # enough to tell most numbers from class codes
+_SAMPLE_ROWS = 300  # enough to tell most numbers from class codes
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,8 @@ def read_target(y: Any, table: Columns | int, target_type: str = "auto") -> Targ
 def _may_be_classes(values: NDArray[np.float64]) -> bool:
     """Tell whether the values are a few whole numbers that repeat. Two need no second reading."""
     most = min(_MAX_CLASS_CODES, len(values) / _ROWS_PER_CLASS)
-    if not values[0].is_integer() or len(set(values[:_FIRST_ROWS].tolist())) > most:
+    sample = values[:: len(values) // _SAMPLE_ROWS + 1]
+    if not values[0].is_integer() or len(set(sample.tolist())) > most:
         return False
     if not _is_whole(values):
         return False

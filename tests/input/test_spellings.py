@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ncor_sklearn._input._spellings import parse_plain, shapes_of
+from ncor_sklearn._input._spellings import parse_plain, shape_of, shapes_of
 
 
 def _parse(*texts):
@@ -20,3 +20,10 @@ def test_time_zones_become_utc():
 @pytest.mark.parametrize("text", ["2024-02-30", "31/01/2024", "1.5", "today"])
 def test_one_bad_date_leaves_all_unread(text):
     assert _parse("2024-01-31", text) is None
+
+
+@pytest.mark.parametrize(
+    "texts", [["12", "34"], ["12", "345", "6"], ["12", "3a"], ["", ""], ["7"], ["", "1"]]
+)
+def test_every_shape_is_listed(texts):
+    assert shapes_of(texts) == set(map(shape_of, texts))
