@@ -9,11 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from .._utils._arrays import Floats, Ints
 from .._utils._caching import cached_property
 from ._cells import split_text
 from ._column import KINDS, Column, fits_float64
 from ._containers import column_labels, is_frame, is_from, is_lazy
-from ._frames import has_large_values, joined_text, plain_numbers, series_of, single_block
+from ._frames import (
+    SMALL_CELLS,
+    has_large_values,
+    joined_text,
+    plain_numbers,
+    series_of,
+    single_block,
+    take_rows,
+)
 from ._series import from_pandas_objects, from_series
 from ._text import read_text
 
@@ -33,6 +42,7 @@ class Columns:
         self.labels: list[Any] | None = None  # a frame's names for its columns
         self.inspects_text = True  # for numbers and dates that would be lost as categories
         self._coded: dict[int, Column] = {}  # by position, and shared with the parts
+        self._numbers: tuple[NDArray[Any], NDArray[np.intp]] | None = None  # see `keep_numbers`
         # The data is one array, or else a list of series.
         self._array: Any = self.table
         self._series: list[Any] = []
@@ -54,6 +64,7 @@ class Columns:
         """Return the same columns with their data in another array."""
         columns = copy(self)
         columns.table = columns._array = as_stored(array)
+        columns._numbers = None
         return columns
 
     @property
@@ -75,10 +86,14 @@ class Columns:
         return is_lazy(self._array)
 
     @property
+    def is_dense(self) -> bool:
+        """Whether every cell is in memory, so that any row or column is cheap to fetch."""
+        return not (self.is_sparse or self.is_lazy)
+
+    @property
     def is_one_array(self) -> bool:
         """Whether the table is a NumPy array of numbers, all of one kind."""
-        plain = type(self._array) in (np.ndarray, np.memmap) and self._array.dtype.kind in "biuf"
-        return plain and (not self.marked.any() or bool(self.marked.all()))
+        return _is_plain(self._array) and (not self.marked.any() or bool(self.marked.all()))
 
     def column(self, index: int) -> Column:
         """Read one column."""
@@ -97,39 +112,58 @@ class Columns:
             return column.levels[int(number)]
         return column.labels_of(column.exact[column.sortable() == number][:1])[0]
 
-    def numbers(self) -> tuple[Any, NDArray[np.intp]]:
+    def numbers(self, rows: Ints | None = None) -> tuple[Any, NDArray[np.intp]]:
         """Return the columns as numbers with their order and ties, and their index in KINDS.
 
         The numbers are an (n_rows, k) array, a view if possible, or a sparse array. Each is
         exact as a float64, and NaN is a gap. Infinity is left for the sort to find.
+        ``rows`` picks some rows of a dense table, whose numbers compare only with each other.
         """
+        if self._numbers is not None:
+            return take_rows(self._numbers[0], rows), self._numbers[1]
         kinds = self.marked * _CATEGORY
         if self.is_sparse:
             return _sortable_sparse(self._array), kinds
-        if self._array is not None and _is_plain(self._array):
-            return np.asarray(self._array), kinds
+        if _is_plain(self._array) and fits_float64(block := take_rows(self._array, rows)):
+            return np.asarray(block), kinds
         # A chunk of a tall frame is one column, which need not be copied.
-        alone = plain_numbers(self._series[0]) if len(self._series) == 1 else None
-        if alone is not None and not has_large_values(alone):
+        alone = plain_numbers(self._series[0], rows) if len(self._series) == 1 else None
+        if alone is not None and not (_may_round(self._series[0]) and has_large_values(alone)):
             return alone[:, None], kinds
-        numbers = np.empty((self.n_columns, self.n_rows))
-        unread = self._copy_plain_series(numbers)
+        numbers = np.empty((self.n_columns, self.n_rows if rows is None else len(rows)))
+        unread = self._copy_plain_series(numbers, rows)
         self._read_text_together(unread)
         for index in unread:
             column, row = self._read(index), numbers[index]
             if column.levels is None:
-                row[:] = replace(column).sortable()
+                row[:] = take_rows(replace(column).sortable(), rows)
             else:
-                row[:] = column.exact
+                row[:] = take_rows(column.exact, rows)
                 if column.missing is not None:
-                    np.copyto(row, np.nan, where=column.missing)
+                    np.copyto(row, np.nan, where=take_rows(column.missing, rows))
             kinds[index] = kinds[index] or KINDS.index(column.kind)
         return numbers.T, kinds
+
+    def keep_numbers(self) -> None:
+        """Read a small table as numbers once, for all later calls on it and on its parts."""
+        is_floats = _is_plain(self._array) and self._array.dtype.kind == "f"
+        if self.n_rows * self.n_columns <= SMALL_CELLS and self.is_dense and not is_floats:
+            self._numbers = self.numbers()
+
+    def sample(self, rows: Ints) -> NDArray[Any]:
+        """Return a few rows of a dense table, with zeros for columns that need reading whole."""
+        if self._numbers is not None:
+            return take_rows(self._numbers[0], rows)
+        if _is_plain(self._array):
+            return take_rows(self._array, rows)
+        numbers = np.zeros((self.n_columns, len(rows)))
+        self._copy_plain_series(numbers, rows)
+        return numbers.T
 
     def __getstate__(self) -> dict[str, Any]:
         """Send another process only the codes of these columns."""
         coded = {at: self._coded[at] for at in self.positions if at in self._coded}
-        return vars(self) | {"_coded": coded}
+        return vars(self) | {"_coded": coded, "_numbers": None}
 
     def __copy__(self) -> "Columns":
         columns = object.__new__(Columns)
@@ -143,6 +177,8 @@ class Columns:
         subset = self.holding(None if self._array is None else self._array[:, chosen])
         vars(subset).pop("names", None)
         subset.positions, subset.marked = pick(self.positions), self.marked[chosen]
+        if self._numbers is not None:
+            subset._numbers = self._numbers[0][:, chosen], self._numbers[1][chosen]
         subset.labels = self.labels and pick(self.labels)
         subset._series = self._series and pick(self._series)
         subset.n_columns = len(subset.marked)
@@ -188,23 +224,30 @@ class Columns:
                     if len(column.levels):  # type: ignore[arg-type]
                         self._keep(index, column)
 
-    def _copy_plain_series(self, numbers: NDArray[np.float64]) -> Sequence[int]:
+    def _copy_plain_series(self, numbers: Floats, rows: Ints | None) -> Sequence[int]:
         """Copy the series that need no reading to rows of ``numbers``, and return the others."""
         if self._array is not None:
             return range(self.n_columns)
         others, maybe_rounded = [], []
         for index, series in enumerate(self._series):
-            plain = plain_numbers(series)
+            plain = plain_numbers(series, rows)
             if plain is None:
                 others.append(index)
                 continue
             numbers[index] = plain
-            if plain.dtype.kind != "f" or (plain is not series and series.dtype.is_integer()):
+            if _may_round(series):
                 maybe_rounded.append(index)
         return sorted(others + _rows_with_large_values(numbers, maybe_rounded))
 
 
-def _rows_with_large_values(numbers: NDArray[np.float64], rows: list[int]) -> list[int]:
+def _may_round(series: Any) -> bool:
+    """Tell whether a series of plain numbers holds integers that may be too long for float64."""
+    if isinstance(series, np.ndarray):
+        return series.dtype.kind != "f" and series.itemsize == 8
+    return bool(series.dtype.is_integer())
+
+
+def _rows_with_large_values(numbers: Floats, rows: list[int]) -> list[int]:
     """Return those of the rows in which float64 may have rounded an integer."""
     if not rows:
         return []
@@ -215,9 +258,8 @@ def _rows_with_large_values(numbers: NDArray[np.float64], rows: list[int]) -> li
 
 
 def _is_plain(array: Any) -> bool:
-    """Tell whether an array needs no reading column by column."""
-    is_masked = isinstance(array, np.ma.MaskedArray)
-    return array.dtype.kind in "biuf" and not (is_masked or is_lazy(array)) and fits_float64(array)
+    """Tell whether this is a NumPy array of numbers with no mask."""
+    return type(array) in (np.ndarray, np.memmap) and array.dtype.kind in "biuf"
 
 
 def as_stored(table: Any) -> Any:

@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._utils._arrays import Ints
 from ._column import EXACT_INTEGERS
 from ._containers import is_from
 
-_SMALL_CELLS = 2**20  # a copy of so few does no harm
+SMALL_CELLS = 2**20  # a copy of so few does no harm
+_LARGE = np.float64(EXACT_INTEGERS)
 _POLARS_NUMBERS = frozenset(
     ["Float32", "Float64"] + [f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)]
 )
@@ -35,7 +37,7 @@ def single_block(frame: Any) -> NDArray[Any] | None:
     dtypes = frame.dtypes.tolist()
     if not isinstance(dtypes[0], np.dtype) or dtypes[0].kind not in "biuf" or len(set(dtypes)) > 1:
         return None
-    if frame.size <= _SMALL_CELLS:
+    if frame.size <= SMALL_CELLS:
         return frame.to_numpy()
     # `to_numpy` copies a frame of several blocks, so try it on one row first.
     is_view = np.may_share_memory(frame.iloc[:1].to_numpy(), frame.iloc[:, 0].to_numpy())
@@ -43,13 +45,14 @@ def single_block(frame: Any) -> NDArray[Any] | None:
 
 
 def _polars_block(frame: Any) -> NDArray[Any] | None:
-    if frame.height * frame.width > _SMALL_CELLS:
+    if frame.height * frame.width > SMALL_CELLS:
         return None
-    if not {dtype.__name__ for dtype in set(map(type, frame.dtypes))} <= _POLARS_NUMBERS:
+    dtypes = {dtype.__name__ for dtype in set(map(type, frame.dtypes))}
+    if not dtypes <= _POLARS_NUMBERS:
         return None
     numbers = frame.to_numpy()
-    is_exact = numbers.dtype != np.float64 or not has_large_values(numbers)
-    return numbers if is_exact else None
+    may_round = numbers.dtype == np.float64 and not dtypes.isdisjoint(("Int64", "UInt64"))
+    return None if may_round and has_large_values(numbers) else numbers
 
 
 def joined_text(all_series: dict[int, Any]) -> tuple[list[int], Any]:
@@ -80,16 +83,25 @@ def joined_text(all_series: dict[int, Any]) -> tuple[list[int], Any]:
 def has_large_values(numbers: NDArray[Any], axis: int | None = None) -> Any:
     """Tell whether float64 may have rounded an integer to get these."""
     highest, lowest = (each.reduce(numbers, axis, initial=0) for each in (np.fmax, np.fmin))
-    return np.fabs([highest, lowest], dtype=np.float64).max(axis=0) >= EXACT_INTEGERS
+    return (highest >= _LARGE) | (lowest <= -_LARGE)
 
 
-def plain_numbers(series: Any) -> NDArray[Any] | None:
+def plain_numbers(series: Any, rows: Ints | None = None) -> NDArray[Any] | None:
     """Return a column of ordinary numbers as an array, with NaN for gaps, and None for any other.
 
     Integers with gaps come as floats, so the caller must look out for large ones.
     """
     if isinstance(series, np.ndarray):
-        return series if series.dtype.kind in "biuf" and series.itemsize <= 8 else None
+        is_plain = series.dtype.kind in "biuf" and series.itemsize <= 8
+        return take_rows(series, rows) if is_plain else None
     if type(getattr(series, "dtype", None)).__name__ in _POLARS_NUMBERS:
-        return series.to_numpy()
+        return (series if rows is None else series[rows]).to_numpy()
     return None
+
+
+def take_rows(array: NDArray[Any], rows: Ints | None) -> NDArray[Any]:
+    """Return some rows of an array, or for None the array itself."""
+    if rows is None:
+        return array
+    # Indexing is several times slower on an array that is stored by column.
+    return array.T.take(rows, axis=-1).T if array.flags.f_contiguous else array[rows]

@@ -84,3 +84,32 @@ def test_a_part_is_pickled_without_the_rest(rng):
     sent = pickle.dumps(columns.part(3, 4))
     assert len(sent) < len(pickle.dumps(columns.table)) / 8
     np.testing.assert_array_equal(pickle.loads(sent).numbers()[0], numbers[:, 3:4])
+
+
+MIXED = {
+    "size": [0.5, None, 2.5, 0.5, 1.0],
+    "count": [3, 1, 3, 2, 9],
+    "text": ["b", None, "a", "b", "c"],
+    "day": np.array(["2024-01-31", "1999-01-01", "NaT", "2024-01-31", "2000-01-01"], "M8[us]"),
+    "id": [2**62 + 1, 2**62, 2**62 + 1, 2**62 + 2, 2**62],
+}
+
+
+@pytest.mark.parametrize("to_frame", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("kept", [False, True])
+def test_rows_and_parts_have_the_numbers_of_the_whole(to_frame, kept):
+    expected, kinds = read_table(to_frame(MIXED), ["count"]).numbers()
+    columns, rows = read_table(to_frame(MIXED), ["count"]), np.array([3, 1, 2])
+    if kept:
+        columns.keep_numbers()
+        assert np.shares_memory(columns.numbers()[0], columns.part(1, 3).numbers()[0])
+    np.testing.assert_equal(columns.numbers(rows), (expected[rows], kinds))
+    np.testing.assert_equal(columns.take([2, 0]).numbers(), (expected[:, [2, 0]], kinds[[2, 0]]))
+    for at in range(5):
+        np.testing.assert_equal(columns.part(at, at + 1).numbers(rows)[0].T[0], expected[rows, at])
+
+
+def test_the_numbers_of_a_large_table_are_not_kept():
+    columns = read_table(pd.DataFrame({"count": np.arange(2**19 + 1), "size": 0.5}))
+    columns.keep_numbers()
+    assert not np.shares_memory(columns.numbers()[0], columns.numbers()[0])
