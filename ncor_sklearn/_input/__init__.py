@@ -3,10 +3,11 @@
 from ._chunks import map_chunks
 from ._column import KINDS, Column
 from ._columns import Columns
+from ._copies import MANY_VALUES, find_copies
 from ._errors import infinity_error
 from ._labels import match_labels
 from ._output import append_columns, as_output, take_columns
-from ._repeats import MANY_VALUES, find_copies, row_patterns
+from ._repeats import row_patterns
 from ._row_labels import read_dates, read_groups
 from ._tables import (
     as_table,

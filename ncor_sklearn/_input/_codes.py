@@ -5,12 +5,41 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._utils._arrays import scramble
+from .._utils._arrays import Ints, scramble
+
+Hashes = NDArray[np.uint64]
 
 _MAX_SLOT_BITS = 16  # a larger hash table would leave the cache
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio, for Fibonacci hashing
 
 
-def factorize_hashes(hashes: NDArray[np.uint64]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def equal_pairs(hashes: Hashes) -> tuple[Ints, Ints]:
+    """Return the places whose hash comes again, and for each the last place that holds it."""
+    earlier, last = _pairs_by_slot(hashes)
+    is_equal = hashes.take(earlier) == hashes.take(last)
+    if is_equal.all():
+        return earlier, last
+    # Hashes that lost their slot to another try again with other bits.
+    evicted = earlier[~is_equal]
+    more_earlier, more_last = equal_pairs(hashes.take(evicted) * GOLDEN)
+    earlier = np.concatenate([earlier[is_equal], evicted[more_earlier]])
+    return earlier, np.concatenate([last[is_equal], evicted[more_last]])
+
+
+def _pairs_by_slot(hashes: Hashes) -> tuple[Ints, Ints]:
+    """As ``equal_pairs`` for the leading bits, which index a table with room to spare."""
+    size = len(hashes).bit_length()
+    bits = max(size + 1, min(size + 5, _MAX_SLOT_BITS))
+    slots = (hashes >> np.uint64(64 - bits)).view(np.int64)
+    places, table = np.arange(len(hashes), dtype=np.int32), np.empty(1 << bits, dtype=np.int32)
+    table[slots] = places  # the last write to a slot stays
+    owners = table.take(slots)
+    del slots, table
+    earlier = (owners != places).nonzero()[0]
+    return earlier, owners.take(earlier).astype(np.intp)
+
+
+def factorize_hashes(hashes: Hashes) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Return each row's index among the distinct hashes, and a row that has each of them."""
     bits = min(len(hashes).bit_length(), _MAX_SLOT_BITS)
     slots = (hashes >> np.uint64(64 - bits)).view(np.int64)
@@ -30,7 +59,7 @@ def factorize_hashes(hashes: NDArray[np.uint64]) -> tuple[NDArray[np.intp], NDAr
     return codes, rows
 
 
-def hash_text(text: NDArray[np.str_]) -> NDArray[np.uint64]:
+def hash_text(text: NDArray[np.str_]) -> Hashes:
     """Hash NumPy's fixed-width strings."""
     characters = np.ascontiguousarray(text).view(np.uint32).reshape(len(text), text.itemsize // 4)
     factors = scramble(np.arange(characters.shape[1], dtype=np.uint64)) | np.uint64(1)

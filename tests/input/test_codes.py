@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ncor_sklearn._input._codes import factorize_hashes, hash_text, renumbered
+from ncor_sklearn._input._codes import equal_pairs, factorize_hashes, hash_text, renumbered
 
 
 @pytest.mark.parametrize(
@@ -14,6 +14,15 @@ def test_equal_hashes_and_no_others_share_a_code(rng, n_rows, n_distinct):
     codes, rows = factorize_hashes(hashes)
     np.testing.assert_array_equal(hashes[rows][codes], hashes)
     assert len(rows) == len(np.unique(hashes))
+
+
+@pytest.mark.parametrize("n_rows", [0, 1, 500, 99_000])
+@pytest.mark.parametrize("n_distinct", [3, 70_000, 2**64])
+def test_each_hash_is_paired_with_the_last_that_equals_it(rng, n_rows, n_distinct):
+    hashes = rng.integers(n_distinct, size=n_rows, dtype=np.uint64)  # small ones share a slot
+    last_of = {value: place for place, value in enumerate(hashes.tolist())}
+    pairs = [(place, last_of[value]) for place, value in enumerate(hashes.tolist())]
+    assert sorted(zip(*equal_pairs(hashes), strict=True)) == [(a, b) for a, b in pairs if a != b]
 
 
 def test_text_hashes_apart():

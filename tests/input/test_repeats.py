@@ -1,112 +1,22 @@
-from itertools import product
-
-import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
 
-from ncor_sklearn._input import find_copies, read_table, read_target, row_patterns
-
-TABLES = {
-    "continuous": lambda rng: rng.normal(size=(400, 40)),
-    "one column": lambda rng: rng.normal(size=(400, 1)),
-    "the last column": lambda rng: np.c_[np.ones((400, 70)), rng.normal(size=400)],
-    "binary": lambda rng: rng.integers(0, 2, (400, 40)),
-    "text and gaps": lambda rng: rng.choice(np.array(["a", "b", None]), (400, 40)),
-    "sparse": lambda rng: sparse.random_array((400, 300), density=0.05, rng=rng).tocsr(),
-    "dask": lambda rng: da.from_array(rng.normal(size=(400, 3))),
-}
-REPEATS = {
-    "bootstrap": lambda rng: rng.integers(0, 400, 400),
-    "a few": lambda rng: np.append(np.arange(400), np.arange(3)),
-    "oversampled": lambda rng: np.append(np.arange(400), rng.integers(0, 5, 380)),
-    "joined": lambda rng: np.arange(49).repeat(20),
-}
+from ncor_sklearn._input import read_table, read_target, row_patterns
+from ncor_sklearn._input._repeats import repeated_rows
 
 
-def copies(X, y):
-    columns = read_table(X)
-    return find_copies(columns, read_target(y, columns))
-
-
-def assert_same_partition(codes, expected):
-    assert codes.max() + 1 == len(set(expected)) == len(set(zip(codes, expected, strict=True)))
-
-
-def literal_copies(X, y):
-    table, found = np.c_[X, y], np.arange(len(y))
-    for index, row in enumerate(table):
-        equal = table == row
-        same = equal.all(axis=1)
-        counts = equal.sum(axis=0)
-        is_many = np.array([len(set(column)) >= 35 for column in table.T])
-        is_rare = is_many & (counts < len(y) / 4)
-        chance = len(y) * np.prod((counts - is_rare * same.sum()) / len(y))
-        if chance < (0.1 if is_rare.any() else 1e-6):
-            found[index] = same.argmax()
-    return found
-
-
-@pytest.mark.parametrize(("table", "repeat"), list(product(TABLES, REPEATS)))
-def test_copies_are_found(rng, table, repeat):
-    X, rows, y = TABLES[table](rng), REPEATS[repeat](rng), rng.normal(size=400)
-    for target in y, y > 1:
-        assert_same_partition(copies(X[rows], target[rows]), rows)
-
-
-@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array, pd.DataFrame])
-@pytest.mark.parametrize(("n_columns", "steps"), [(2, 20), (4, 12), (6, 1), (25, 0.6)])
-def test_the_rule_is_the_written_one(rng, store, n_columns, steps):
-    X = np.rint(steps * rng.normal(size=(300, n_columns))) * (rng.random((300, n_columns)) < 0.6)
-    y, rows = np.rint(9 * rng.normal(size=300)), rng.integers(300, size=500)
-    assert_same_partition(copies(store(X[rows]), y[rows]), literal_copies(X[rows], y[rows]))
-
-
-def test_a_continuous_y_is_enough(rng):
-    X, y, rows = rng.integers(0, 2, (400, 2)), rng.normal(size=400), rng.integers(0, 400, 400)
-    assert_same_partition(copies(X[rows], y[rows]), rows)
-
-
-def test_every_spelling_of_zero_and_of_a_gap_is_equal(rng):
-    X, y = np.c_[rng.normal(size=50), np.zeros(50), np.full(50, np.nan)], rng.normal(size=50)
-    other = np.c_[X[:, 0], -X[:, 1:]]
-    assert_same_partition(copies(np.r_[X, other], np.r_[y, y]), np.arange(100) % 50)
-
-
-@pytest.mark.parametrize(("n_columns", "n_levels"), [(1, 5), (3, 2), (6, 3), (12, 2), (3, 10)])
-@pytest.mark.parametrize("one_hot", [False, True])
-def test_honest_repeats_are_no_copies(rng, n_columns, n_levels, one_hot):
-    X = rng.integers(0, n_levels, (3000, n_columns))
-    high = X[:, 0] > n_levels / 2 - 1
-    targets = [
-        rng.poisson(1 + high),
-        rng.random(3000) < 0.02,
-        high ^ (rng.random(3000) < 0.05),
-        high,
-    ]
-    X = (X[:, :, None] == np.arange(n_levels)).reshape(3000, -1) if one_hot else X
-    assert all(copies(X, y) is None for y in targets)
-
-
-def test_age_and_sex_repeat_by_chance(rng):
-    X = np.c_[rng.integers(20, 80, 3000), rng.integers(2, size=3000)]
-    assert copies(X, rng.random(3000) < X[:, 0] / 100) is None
-
-
-def test_a_floor_is_no_copy_even_if_a_column_marks_it(rng):
-    y = rng.exponential(size=1000) * (rng.random(1000) < 0.3)
-    assert copies((y > 0)[:, None], y + 5) is None
-
-
-def test_empty_sparse_rows_are_no_copies(rng):
-    X = sparse.random_array((1000, 200), density=0.005, rng=rng)
-    assert copies(X, rng.random(1000) < 0.3) is None
-
-
-def test_a_category_that_fixes_y_makes_no_copies(rng):
-    level = rng.integers(300, size=900)
-    assert copies(pd.DataFrame({"name": pd.Categorical(level)}), (level % 3).astype(str)) is None
+@pytest.mark.parametrize("store", [np.ascontiguousarray, np.asfortranarray, pd.DataFrame])
+@pytest.mark.parametrize("shape", [(70_000, 3), (17_000, 70), (30, 9000)])
+def test_rows_that_differ_in_one_cell_are_no_repeats(rng, store, shape):
+    half, n_columns = shape[0] // 2, shape[1]
+    X = np.tile(rng.integers(2**40, size=(half, n_columns)), (2, 1))
+    changed = rng.random(half) < 0.9
+    X[changed.nonzero()[0], rng.integers(n_columns, size=changed.sum())] += 1
+    columns = read_table(store(X))
+    earlier, last = repeated_rows(columns, read_target(np.zeros(len(X)), columns))
+    np.testing.assert_array_equal(np.sort(earlier), (~changed).nonzero()[0])
+    np.testing.assert_array_equal(last, earlier + half)
 
 
 def test_patterns_do_not_depend_on_the_order_of_the_rows(rng):
@@ -118,4 +28,5 @@ def test_patterns_do_not_depend_on_the_order_of_the_rows(rng):
 
     order = rng.permutation(900)
     assert (patterns(order) == patterns(np.arange(900))[order]).all()
-    assert_same_partition(patterns(order), list(map(bytes, np.c_[X, y][order])))
+    codes, rows = patterns(order), list(map(bytes, np.c_[X, y][order]))
+    assert codes.max() + 1 == len(set(rows)) == len(set(zip(codes, rows, strict=True)))
