@@ -15,9 +15,10 @@ from .._utils._caching import cached_property
 from .._utils._wild import tame
 from ._bins import Binned
 from ._dependence import Dependence
+from ._design import MAX_DIRECT, Design
 from ._labels import LABEL_SCORE, bounded
 from ._links import Fit, family_of
-from ._solver import MAX_DIRECT, Design, Step, blockwise_solver, conjugate_gradients
+from ._solver import Solver, Step
 from ._structure import structure
 from ._terms import BY_VALUE, Term, binned_basis
 
@@ -27,7 +28,6 @@ MAX_SHARE_OF_ROWS = 0.6  # spent on coefficients
 MAX_LEVERAGE = 0.9
 MAX_ROUNDS = 12
 _MAX_NEWTON_STEPS, _MAX_HALVINGS = 25, 20
-_MIN_ITERATIONS, _MAX_ITERATIONS = 4, 200  # of conjugate gradients
 _NEGLIGIBLE_SHARE = 0.01  # of the deviance that a step has saved, or that a removed term had
 _ROUNDING = 1e-13  # a variance, per row, below which residuals are rounding errors
 
@@ -51,7 +51,7 @@ class Model:
         self.coefficients: dict[Subset, Floats] = {}
         self.kept_directions: dict[Subset, Any] = {}  # for the score test; copies share them
         self.n_rows, self.scale = rows.n_rows, self.family.scale
-        self.leverage = np.full(self.n_rows, 1 / self.n_rows)
+        self._design: Design | None = None  # of the last joint fit
         self._df, self._has_tamed = 1.0, False
         self._set_fit(self.family.start())
         self.null_deviance = self.deviance
@@ -77,6 +77,12 @@ class Model:
         mean_weight = 1.0 if self.weights is None else self.weights.mean()
         variance = float(np.vdot(self.residuals, self.residuals)) / self.residual_df
         return max(variance / mean_weight, _ROUNDING * self.n_rows)
+
+    @cached_property
+    def leverage(self) -> Floats:
+        """About how much each row pulls its own fitted value."""
+        of_terms = (term.leverage for term in self.terms.values())
+        return sum(of_terms, np.full(self.n_rows, 1 / self.n_rows))
 
     @cached_property
     def row_variances(self) -> Floats:
@@ -181,7 +187,6 @@ class Model:
 
     def _count(self, term: Term, sign: int) -> None:
         self._df += sign * term.df
-        self.leverage = self.leverage + sign * term.leverage()
         self._set_fit(self.fit)
 
     def copy(self) -> "Model":
@@ -214,37 +219,47 @@ class Model:
             return
         terms = [self.terms[subset] for subset in subsets]
         design = Design([term.basis for term in terms])
-        # Unrelated columns need few iterations. Once they have cost a direct solve, make one.
-        budget = design.iterations_worth_a_factor() if len(terms) > 1 else np.inf
+        if len(terms) > 1:
+            design = self._design = design if self._design is None else self._design.lend(design)
+        solver = Solver(design, terms)
         for _ in range(_MAX_NEWTON_STEPS):
-            step, change, saved, is_whole = self._newton_step(design, terms, floor, budget)
-            for _ in range(_MAX_HALVINGS):
-                trial = self.family.at(self.fit.predictor + change)
-                if self.family.is_linear or trial.deviance <= self.deviance:
-                    break
-                step, change = step / 2, change / 2
-            else:
+            step = self._newton_step(solver, floor)
+            length = self._move(step)
+            if not length:
                 return
-            self._set_fit(trial)
-            for subset, part in zip(subsets, design.split(step), strict=True):
+            for subset, part in zip(subsets, design.split(length * step.coefficients), strict=True):
                 self.coefficients[subset] = self.coefficients[subset] + part
-            if not is_whole and _MIN_ITERATIONS <= budget < _MAX_ITERATIONS:
-                budget = 0
-            elif self.family.is_linear or saved < 2 * self._tolerance(self.deviance - floor):
+            if not solver.is_stuck and self._has_converged(step, length, floor):
                 return
+
+    def _move(self, step: Step) -> float:
+        """Halve a step until the deviance falls, and take it. Return its length, or 0."""
+        for n_halvings in range(_MAX_HALVINGS):
+            trial = self.family.at(self.fit.predictor + 0.5**n_halvings * step.predictor)
+            if self.family.is_linear or trial.deviance <= self.deviance:
+                self._set_fit(trial)
+                return 0.5**n_halvings
+        return 0.0
+
+    def _has_converged(self, step: Step, length: float, floor: float) -> bool:
+        tolerance = self._tolerance(self.deviance - floor)
+        if self.weights is None or step.saved < 2 * tolerance:
+            return True
+        # Another step could save only what this one left undone, or failed to foresee.
+        unforeseen = self.residuals - step.residuals
+        return (
+            length == 1 and step.left + np.vdot(unforeseen, unforeseen / self.weights) < tolerance
+        )
 
     def _tolerance(self, above_floor: float) -> float:
         return max(max(1, self._df / 500) * self.dispersion, _NEGLIGIBLE_SHARE * above_floor)
 
-    def _newton_step(
-        self, design: Design, terms: Sequence[Term], floor: float, budget: float
-    ) -> Step:
+    def _newton_step(self, solver: Solver, floor: float) -> Step:
         fit, family, weights = self.fit, self.family, self.fit.step_weights()
 
         def curvature(change: Floats) -> Floats:
-            if weights is None:
-                return change
-            return weights * change + family.cross_curvature(fit, change)
+            bent = change if weights is None else weights * change
+            return bent if len(bent) == 1 else bent + family.cross_curvature(fit, change)
 
         def is_negligible(last: float, saved: float) -> bool:
             if family.is_linear:
@@ -253,13 +268,7 @@ class Model:
             return last < max(self._tolerance(above - saved) / 2, _NEGLIGIBLE_SHARE * saved)
 
         above = fit.deviance - floor
-        is_direct = budget < _MIN_ITERATIONS
-        solve = design.solver(weights) if is_direct else blockwise_solver(design, terms, weights)
-        is_exact = (is_direct or len(terms) == 1) and len(fit.residuals) == 1
-        n_iterations = 1 if is_exact else int(min(np.inf if is_direct else budget, _MAX_ITERATIONS))
-        return conjugate_gradients(
-            design, solve, curvature, fit.residuals, is_negligible, n_iterations
-        )
+        return solver.step(fit.residuals, weights, curvature, is_negligible)
 
     def project(self, directions: Floats) -> Floats:
         """Take from (k, n_rows) directions their weighted fit on the terms, for each response."""

@@ -71,7 +71,7 @@ class Binned:
         self._source = columns, index
         column = self.read()
         self.ordered = not column.categorical
-        self.has_gap = False
+        self.has_gap = self.has_few_values = False  # few enough that each has its own fine bin
         self.ties: Ties | None = None
         if self.ordered:
             self._cut_numbers(column.sortable())
@@ -141,6 +141,7 @@ class Binned:
             fine, coarse = _cuts(counts, self.has_gap, n_rows)
             if n_values >= MANY_VALUES and counts[:n_values].max() > 1:
                 self.ties = Ties(codes.astype(np.min_scalar_type(n_values)), counts)
+        self.has_few_values = fine.of_value is None
         self.edges = distinct[fine.firsts[: len(fine.firsts) - self.has_gap]]
         self.fine, self.counts = fine.codes(codes, np.uint16), fine.counts
         self.grid = _grid(coarse.codes(codes, np.uint8), True, self.has_gap, coarse.counts)

@@ -10,8 +10,8 @@ from .._utils._arrays import Floats, Ints
 from .._utils._caching import cached_property
 from ._additive import Model
 from ._bins import bin_columns
+from ._design import Design
 from ._links import choose_link
-from ._solver import Design
 
 _LEAST_DEVIATION = 0.05  # of the average: a fit that nearly vanishes must not blow a row up
 
@@ -51,7 +51,7 @@ class Adjusted:
             return constant
         design = Design(bases)
         # Each term's functions add up to the constant, so its first is left out.
-        return np.hstack([constant, np.delete(design.matrix.toarray(), design.starts, axis=1)])
+        return np.hstack([constant, np.delete(design.functions().T, design.starts, axis=1)])
 
 
 def given_covariates(columns: Columns, target: Target, rows: Rows, indices: Ints) -> Adjusted:

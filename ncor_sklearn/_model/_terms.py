@@ -1,6 +1,7 @@
 """One term of a model: a broken line in one column, or a surface over several."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,6 +45,8 @@ def _binned_axis(column: Binned, n_segments: int, alone: bool) -> Axis:
         assert column.ties is not None
         return Axis(column.ties.codes.astype(np.intp), None, len(column.ties.counts))
     knots = column.knots(n_segments)
+    if column.has_few_values and len(knots) == len(column.edges):
+        return Axis(column.fine.astype(np.intp), None, len(column.counts))  # all rows lie on knots
     slots = knots[1:-1].searchsorted(np.arange(len(column.counts)), side="right")
     return line_axis(column.values, column.edges[knots], slots.take(column.fine), column.has_gap)
 
@@ -61,12 +64,15 @@ class Basis:
             self.first = self.first * axis.size + axis.slot
         self.size = 1
         # Each corner's distance from the first among the coefficients, and its weight in each row.
-        self.corners: list[tuple[int, Any]] = [(0, np.broadcast_to(1.0, len(self.first)))]
+        # The weight is None if all axes are categories, and so each row has one corner.
+        self.corners: list[tuple[int, Any]] = [(0, None)]
         for axis in reversed(axes):
             if axis.fraction is not None:
-                upper = [(at + self.size, weight * axis.fraction) for at, weight in self.corners]
+                upper = [(at + self.size, _times(part, axis.fraction)) for at, part in self.corners]
                 lower = zip(self.corners, upper, strict=True)
-                self.corners = [(at, whole - part) for (at, whole), (_, part) in lower] + upper
+                self.corners = [
+                    (at, (1 if whole is None else whole) - part) for (at, whole), (_, part) in lower
+                ] + upper
             self.size *= axis.size
         self._n_cells = self.size - self.corners[-1][0]
 
@@ -81,8 +87,12 @@ class Basis:
 
     def predict(self, coefficients: Floats) -> Floats:
         """Return the term's value in each row."""
+        if self._n_cells == 1 and len(self.corners) == 2:  # a line
+            low = coefficients[..., :1]
+            return low + (coefficients[..., 1:] - low) * self.corners[1][1]
         values = coefficients.take(self.first, axis=-1)
-        values *= self.corners[0][1]
+        if len(self.corners) > 1:
+            values *= self.corners[0][1]
         for offset, weight in self.corners[1:]:
             corner = coefficients[..., offset:].take(self.first, axis=-1)
             corner *= weight
@@ -94,27 +104,34 @@ class Basis:
         sums = np.zeros((len(signals), self.size))
         for total, signal in zip(sums, signals, strict=True):
             for offset, weight in self.corners:
-                total[offset : offset + self._n_cells] += self._by_cell(weight * signal)
+                total[offset : offset + self._n_cells] += self._by_cell(weight, signal)
         return sums
 
     def bands(self, weights: Floats | None = None) -> Floats:
         """Return the Gram matrix's main and lower diagonals, as LAPACK stores them."""
         bands = np.zeros((self.corners[-1][0] + 1, self.size))
         for place, (low, one) in enumerate(self.corners):
-            one = one if weights is None else one * weights
+            one = _times(one, weights)
             for high, other in self.corners[place:]:
-                bands[high - low, low : low + self._n_cells] += self._by_cell(one * other)
+                bands[high - low, low : low + self._n_cells] += self._by_cell(one, other)
         return bands
 
-    def _by_cell(self, weights: Floats) -> Any:
-        return np.bincount(self.first, weights, self._n_cells)
+    def _by_cell(self, one: Any, other: Any) -> Any:
+        if self._n_cells == 1 and one is not None:
+            return one @ other
+        return np.bincount(self.first, _times(one, other), self._n_cells)
+
+
+def _times(one: Floats | None, other: Floats | None) -> Any:
+    """Multiply, with None standing for 1."""
+    return other if one is None else one if other is None else one * other
 
 
 def binned_basis(columns: Sequence[Binned], n_segments: int) -> Basis:
     """Return the basis of a term with this many segments on each side."""
+    axes = [_binned_axis(column, n_segments, len(columns) == 1) for column in columns]
     # With the categories first, the Gram matrix has a narrow band.
-    in_order = sorted(columns, key=lambda column: column.ordered)
-    return Basis([_binned_axis(column, n_segments, len(columns) == 1) for column in in_order])
+    return Basis(sorted(axes, key=lambda axis: axis.fraction is not None))
 
 
 class Term:
@@ -131,6 +148,12 @@ class Term:
         self._inverse_mass = (mass > 0) / np.maximum(mass, 1.0)
         self.df = float(mass @ self._inverse_mass) - 1
 
+    def factor(self, weights: Floats | None) -> Floats:
+        """Return the banded Cholesky factors of the Gram matrices, side by side."""
+        if weights is None:
+            return self._unweighted_factor
+        return _banded_cholesky(np.hstack([self.basis.bands(row) for row in weights]))
+
     @cached_property
     def _unweighted_factor(self) -> Floats:
         return _banded_cholesky(self._bands)
@@ -140,20 +163,18 @@ class Term:
 
         Weights have one row for each signal, or one for all.
         """
-        if weights is None:
-            factor = self._unweighted_factor
-        else:
-            factor = _banded_cholesky(np.hstack([self.basis.bands(row) for row in weights]))
+        return partial(solve_banded, self.factor(weights))
 
-        def solve(correlations: Floats) -> Floats:
-            sides = correlations.reshape(-1, factor.shape[1]).T
-            return dpbtrs(factor, sides, lower=1)[0].T.reshape(correlations.shape)
-
-        return solve
-
+    @cached_property
     def leverage(self) -> Floats:
-        """Return about how much each row pulls the term towards itself, beyond the mean."""
+        """About how much each row pulls the term towards itself, beyond the mean."""
         return self.basis.predict(self._inverse_mass - 1 / len(self.basis.first))
+
+
+def solve_banded(factor: Floats, correlations: Floats) -> Floats:
+    """Solve with one factor for all signals, or with one for each, side by side."""
+    sides = correlations.reshape(-1, factor.shape[1]).T
+    return dpbtrs(factor, sides, lower=1)[0].T.reshape(correlations.shape)
 
 
 def _banded_cholesky(bands: Floats) -> Floats:

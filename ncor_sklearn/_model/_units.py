@@ -10,8 +10,8 @@ from .._rows import unit_form
 from .._utils._arrays import Floats, Ints
 from ._additive import MAX_LEVERAGE, Model
 from ._bins import Binned
+from ._design import Design
 from ._directions import Directions, orthonormal
-from ._solver import Design
 from ._terms import binned_basis
 
 _PLAINLY_NULL = np.log(0.2)  # a second filter could only raise such a p-value further
@@ -89,7 +89,7 @@ def _own_effects(column: Binned) -> Floats:
     if not column.ordered:
         return column.directions().T
     n_segments = min(len(column.grid.counts), column.finest)
-    return Design([binned_basis([column], n_segments)]).matrix.toarray()
+    return Design([binned_basis([column], n_segments)]).functions().T
 
 
 def _roots(model: Model) -> Floats:
@@ -124,7 +124,7 @@ def _less_fit(columns: Floats, span: Floats) -> Floats:
 
 def _dense_design(model: Model) -> Floats:
     bases = [model.terms[subset].basis for subset in model.small_terms(_MAX_FILTERED)]
-    return Design(bases).matrix.toarray() if bases else np.ones((model.n_rows, 1))
+    return Design(bases).functions().T if bases else np.ones((model.n_rows, 1))
 
 
 def _span(columns: Floats) -> Floats:

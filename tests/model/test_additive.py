@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from ncor_sklearn._model import score_test
-from ncor_sklearn._model._solver import Design
+from ncor_sklearn._model._design import Design
 
 
 @pytest.fixture(params=["direct", "iterative"])
