@@ -1,19 +1,17 @@
 """Effect sizes: a subset's joint nCor, and its COI."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 
 import numpy as np
 
-from .._input import Target, read_table
+from .._input import Target
 from .._model import Binned, Subset, structure
-from .._rows import Rows
-from .._rows._tour import tour_positions
-from .._screening._engine import screen
+from .._rows._tour import distinct_values, tour_positions
+from .._screening.order import rank_target
+from .._screening.statistics._paper import LaggedSums
 from .._utils._arrays import Floats, Ints
-
-_BLOCK_CELLS = 2**22
 
 
 def ncor_and_coi(
@@ -39,7 +37,13 @@ def _splits(subset: Subset) -> list[tuple[Subset, Subset]]:
 def _joint_ncor(
     columns: Sequence[Binned], target: Target, subsets: Sequence[Subset], greedy: bool
 ) -> dict[Subset, float]:
-    n_rows = len(target.values)
+    ranked = rank_target(target)
+    if ranked.y is None:
+        classes = np.split(ranked.rows, ranked.class_counts.cumsum()[:-1].astype(np.intp))
+        statistic = partial(_class_ncor, classes=classes)
+    else:
+        y = ranked.y.take(ranked.ranks)
+        statistic = partial(_ncor, y=y, squares=y * y)
 
     @cache
     def precedence(index: int) -> tuple[bool, int, float]:
@@ -48,28 +52,63 @@ def _joint_ncor(
         explained = structure([column], target.standardized[None]).explained[-1]
         return column.ordered, len(column.counts), round(explained, 6)
 
+    read = cache(Binned.read)
+
     @cache
-    def ranks(column: Binned) -> Ints:
-        return np.unique(column.values, return_inverse=True)[1]
+    def ranks(column: Binned) -> tuple[Ints, Ints]:
+        if column.ties is not None:
+            return column.ties.codes.astype(np.intp), column.ties.counts
+        return distinct_values(read(column).sortable())[1:]
 
-    def positions(subset: Subset) -> Floats:
+    def ncor_of(subset: Subset) -> float:
+        members = [columns[index] for index in subset]
         if len(subset) == 1:
-            return columns[subset[0]].read().sortable()
+            return statistic(*ranks(members[0]), members[0].ordered)
         if greedy:
-            return tour_positions([columns[index].read() for index in subset])
-        return _strip_positions([columns[index] for index in sorted(subset, key=precedence)], ranks)
+            positions = tour_positions(list(map(read, members)))
+        else:
+            positions = _strip_positions(
+                [columns[i] for i in sorted(subset, key=precedence)], ranks
+            )
+        return statistic(*distinct_values(positions)[1:], True)
 
-    ncor: list[float] = []
-    step = max(1, _BLOCK_CELLS // n_rows)
-    for start in range(0, len(subsets), step):
-        block = subsets[start : start + step]
-        unordered = [len(subset) == 1 and not columns[subset[0]].ordered for subset in block]
-        table = read_table(np.array(list(map(positions, block))).T, unordered)
-        ncor += screen(table, target, Rows(n_rows), method="paper").found.ncor.tolist()
-    return dict(zip(subsets, ncor, strict=True))
+    return {subset: ncor_of(subset) if ranked.varies else 0.0 for subset in subsets}
 
 
-def _strip_positions(columns: Sequence[Binned], ranks: Callable[[Binned], Ints]) -> Floats:
+def _ncor(codes: Ints, counts: Ints, ordered: bool, y: Floats, squares: Floats) -> float:
+    """Return the correlation of y with the next row's y, averaged over the orders of tied rows.
+
+    It is the screeners' statistic, from each value's moments alone and so without a sort.
+    """
+    means, seconds = np.bincount(codes, y) / counts, np.bincount(codes, squares) / counts
+    products = np.sum(counts * means**2 - seconds) + _between_values(means, ordered)
+    # One sequence lacks the last row and the other the first. Of categories, it may be any's.
+    kept = np.array([counts, counts]) - (0.0 if ordered else 1 / len(counts))
+    kept[[0, 1], [-1, 0]] -= ordered
+    sums = LaggedSums((kept @ means)[:, None], (kept @ seconds)[:, None], products)
+    return float(sums.correlation(len(codes) - 1)[0])
+
+
+def _class_ncor(codes: Ints, counts: Ints, ordered: bool, classes: Sequence[Ints]) -> float:
+    """As `_ncor` for three classes or more: Cohen's kappa of each row's class with the next's."""
+    n_rows, matches = len(codes), -float(len(counts))
+    for rows in classes:
+        shares = np.bincount(codes.take(rows), minlength=len(counts)) / counts
+        matches += shares**2 @ counts + _between_values(shares, ordered)
+    chance = sum((len(rows) / n_rows) ** 2 for rows in classes)
+    return (matches / (n_rows - 1) - chance) / (1 - chance)
+
+
+def _between_values(means: Floats, ordered: bool) -> float:
+    """Add up the products of neighbouring values' means. Any two categories may be neighbours."""
+    if ordered:
+        return float(means[1:] @ means[:-1])
+    return float(means.sum() ** 2 - means @ means) / len(means)
+
+
+def _strip_positions(
+    columns: Sequence[Binned], ranks: Callable[[Binned], tuple[Ints, Ints]]
+) -> Ints:
     """Cut all columns but the last into strips, and run up one strip and down the next."""
     n_rows = len(columns[0].fine)
     strip = np.zeros(n_rows, dtype=np.intp)
@@ -83,9 +122,10 @@ def _strip_positions(columns: Sequence[Binned], ranks: Callable[[Binned], Ints])
             step[-1] += column.has_gap
             step = np.unique(step, return_inverse=True)[1]
             size = step[-1] + 1
-        along: Ints = step.take(column.fine)
         if column.ordered and n_left == 1:
-            along, size = ranks(column), n_rows + 1
+            along, size = ranks(column)[0], len(ranks(column)[1])
+        else:
+            along = step.take(column.fine)
         strip = strip * size + np.where(strip & 1, size - 1 - along, along)
         n_strips *= size
-    return strip.astype(np.float64)
+    return strip

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.spatial import cKDTree
 
 from .._input import Column
-from .._utils._arrays import Floats, Ints, scramble
+from .._utils._arrays import Ints, scramble
 
 # Nine steps in ten end at one of this many listed neighbours; the others ask the tree.
 _LISTED_NEIGHBOURS = 10
@@ -49,7 +49,7 @@ def coordinates(columns: Sequence[Column]) -> NDArray[np.float64]:
         if column.categorical:
             # Every level of one row is equally far from all rows, so they are as one level.
             merged = np.where(counts == 1, counts.argmin(), np.arange(len(counts)))
-            _, codes, counts = np.unique(merged[codes], return_inverse=True, return_counts=True)
+            _, codes, counts = distinct_values(merged[codes])
         if len(counts) == 1:
             continue
         if column.categorical:
@@ -81,12 +81,13 @@ def sum_by_code(codes: NDArray[Any], marks: NDArray[np.uint64]) -> NDArray[np.ui
     return sums
 
 
-def distinct_values(values: Floats) -> tuple[Floats, Ints, Ints]:
+def distinct_values(values: NDArray[Any]) -> tuple[NDArray[Any], Ints, Ints]:
     """As ``np.unique`` with its inverse and counts, in a fraction of the time. NaN comes last."""
-    n_rows, high = len(values), values.max()
+    n_rows, high = len(values), float(values.max())
     if high.is_integer() and -n_rows < (low := values.min()) and high < 4 * n_rows:
         steps = values.astype(np.intp)
-        if (steps == values).all():  # whole numbers in a short range are counted, not sorted
+        if values.dtype.kind == "i" or (steps == values).all():
+            # whole numbers in a short range are counted, not sorted
             steps -= int(low)
             counts = np.bincount(steps)
             used = counts.nonzero()[0]
