@@ -247,9 +247,8 @@ class Model:
             return True
         # Another step could save only what this one left undone, or failed to foresee.
         unforeseen = self.residuals - step.residuals
-        return (
-            length == 1 and step.left + np.vdot(unforeseen, unforeseen / self.weights) < tolerance
-        )
+        left = step.left + float(np.vdot(unforeseen, unforeseen / self.weights))
+        return length == 1 and left < tolerance
 
     def _tolerance(self, above_floor: float) -> float:
         return max(max(1, self._df / 500) * self.dispersion, _NEGLIGIBLE_SHARE * above_floor)

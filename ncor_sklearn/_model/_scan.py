@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._utils._arrays import Floats, Ints, offsets, runs
+from .._utils._arrays import Floats, Ints, offsets, runs, spans
+from .._utils._caching import cached_property
 from ._additive import Model, Subset
 from ._bins import Grid
 
-_TILE_CONTRASTS = 2048
+_TILE_CONTRASTS = 768
+_STRIPE = 128  # contrasts; in stripes, a symmetric product skips most of its lower half
 _CHUNK_CELLS = 2**18  # a chunk of a narrow table stays in the cache
 _MIN_CHUNK_ROWS = 1024
 _MAX_SIGNALS = 16
@@ -31,11 +33,11 @@ def leading_subsets(
     signals = _signals(model)
     scores, subsets = np.empty(0), np.empty((0, order), dtype=np.intp)
     for pivot, left, right in _tiles(model, candidates, order, partners):
-        by_signal = np.array([_score_tile(pivot, left, right, signal) for signal in signals])
-        tile_scores = np.sum(by_signal * np.abs(by_signal), axis=0)
-        rows, columns = np.indices(tile_scores.shape).reshape(2, -1)
-        if right is left:
-            rows, columns = np.triu_indices(len(left.indices), 1)
+        by_signal = [_score_tile(pivot, left, right, signal) for signal in signals]
+        tile_scores = sum(each * np.abs(each) for each in by_signal)
+        # Only what beats the weakest so far can make the list.
+        is_wanted = tile_scores >= (scores.min() if len(scores) == count else -np.inf)
+        rows, columns = np.nonzero(np.triu(is_wanted, 1) if right is left else is_wanted)
         best = _largest(tile_scores[rows, columns], count)
         rows, columns = rows[best], columns[best]
         members = [left.indices[rows], right.indices[columns]]
@@ -76,12 +78,15 @@ class _Tile:
             table.take(grid.codes[rows], axis=1, out=block[start : start + len(table)], mode="clip")
         return block
 
-    def summing(self, rung: int) -> Any:
-        """Return the matrix that adds up each column's contrasts of one width."""
-        ends = np.append(0, np.cumsum(self.lengths[rung]))
-        taken = runs(self.starts, self.lengths[rung])
-        ones = np.ones(len(taken), dtype=np.float32)
-        return sparse.csr_array((ones, taken, ends), shape=(len(self.grids), self.size))
+    @cached_property
+    def summing(self) -> list[Any]:
+        """For each width, the matrix that adds up each column's contrasts."""
+        matrices = []
+        for lengths in self.lengths:
+            taken, ends = runs(self.starts, lengths), np.append(0, lengths.cumsum())
+            ones = np.ones(len(taken), dtype=np.float32)
+            matrices.append(sparse.csr_array((ones, taken, ends), (len(lengths), self.size)))
+        return matrices
 
 
 def _tiles(
@@ -105,8 +110,11 @@ def _tiles(
             yield pivot, left, right
 
 
-def _score_tile(pivot: _Tile | None, left: _Tile, right: _Tile, residuals: Singles) -> Floats:
-    """Return about a normal score for each pair: the best over the widths."""
+def _score_tile(pivot: _Tile | None, left: _Tile, right: _Tile, residuals: Singles) -> Singles:
+    """Return about a normal score for each pair: the best over the widths.
+
+    Of a tile with itself, only the scores above the diagonal mean anything.
+    """
     n_rows = len(residuals)
     sums = np.zeros((pivot.size if pivot else 1, left.size, right.size), dtype=np.float32)
     leading = _Leading(len(left.indices), len(right.indices))
@@ -117,16 +125,19 @@ def _score_tile(pivot: _Tile | None, left: _Tile, right: _Tile, residuals: Singl
         other = one if right is left else right.contrasts(rows)
         signals = residuals[None, rows] * (pivot.contrasts(rows) if pivot else 1)
         for total, signal in zip(sums, signals, strict=True):
-            total += (one * signal) @ other.T
+            for stripe in spans(left.size, _STRIPE if right is left else left.size):
+                rest = slice(stripe.start if right is left else 0, None)
+                total[stripe, rest] += (one[stripe] * signal) @ other[rest].T
         leading.add(one[left.starts], None if right is left else other[right.starts], signals[0])
 
-    scores = leading.scores(sums[0][np.ix_(left.starts, right.starts)], n_rows)
+    scores = leading.scores(sums[0][left.starts].take(right.starts, axis=1), n_rows)
     variances = np.maximum(leading.variances, n_rows)
     squares = np.square(sums, out=sums)
     for rung in range(len(left.lengths)):
-        depth = pivot.lengths[rung, 0] if pivot else 1
-        totals = (right.summing(rung) @ (left.summing(rung) @ squares[:depth].sum(axis=0)).T).T
-        dfs = depth * np.outer(left.lengths[rung], right.lengths[rung])
+        depth = int(pivot.lengths[rung, 0]) if pivot else 1
+        within = squares[:depth].sum(axis=0) if pivot else squares[0]
+        totals = (right.summing[rung] @ (left.summing[rung] @ within).T).T
+        dfs = np.outer(*(tile.lengths[rung].astype(np.float32) for tile in (left, right))) * depth
         np.maximum(scores, _normal_score(totals / variances, dfs), out=scores)
     return scores
 
@@ -139,29 +150,32 @@ class _Leading:
     """
 
     def __init__(self, n_left: int, n_right: int) -> None:
-        self.products, self.variances, self.cubes = np.zeros((3, n_left, n_right))
-        self.left, self.right = np.zeros((2, n_left, 1)), np.zeros((2, 1, n_right))
+        self.products, self.variances, self.cubes = np.zeros((3, n_left, n_right), np.float32)
+        self.left, self.right = (
+            np.zeros((2, n_left, 1), np.float32),
+            np.zeros((2, 1, n_right), np.float32),
+        )
         self.total = 0.0
 
     def add(self, a: Singles, b: Singles | None, signal: Singles) -> None:
         """Add a chunk of rows. `b` is None if it is `a`."""
-        weighted_a, square_a = a * signal, a * a
-        loud_a = weighted_a * a
-        cubes = (loud_a * signal * a) @ (a if b is None else b).T
+        square_a = a * a
+        loud_a = square_a * signal
+        cubes_a = loud_a * signal * a
         if b is None:
-            b, loud_b = a, loud_a
+            b, square_b, loud_b, cubes = a, square_a, loud_a, cubes_a @ a.T
             self.cubes += cubes + cubes.T
-            self.variances += (weighted_a * weighted_a) @ square_a.T
         else:
-            loud_b = b * signal * b
-            self.cubes += cubes + weighted_a @ (loud_b * b).T
-            self.variances += loud_a @ loud_b.T
+            square_b = b * b
+            loud_b = square_b * signal
+            self.cubes += cubes_a @ b.T + a @ (loud_b * signal * b).T
+        self.variances += loud_a @ loud_b.T
         self.products += a @ b.T
-        self.left[:, :, 0] += square_a @ signal, np.einsum("ij,ij->i", loud_a, loud_a)
-        self.right[:, 0] += loud_b.sum(axis=1), np.einsum("ij,ij->i", loud_b, loud_b)
+        self.left[:, :, 0] += square_a @ signal, np.vecdot(loud_a, loud_a)
+        self.right[:, 0] += square_b @ signal, np.vecdot(loud_b, loud_b)
         self.total += float(signal @ signal)
 
-    def scores(self, sums: Singles, n_rows: int) -> Floats:
+    def scores(self, sums: Singles, n_rows: int) -> Singles:
         rho = self.products / n_rows
         share = rho / (1 + rho**2)
         squares, fourths = self.left + self.right
@@ -171,10 +185,11 @@ class _Leading:
         return _normal_score((sums - share * squares) ** 2 / np.maximum(variances, floor), 1)
 
 
-def _normal_score(chi2: Floats, df: Ints | int) -> Floats:
+def _normal_score(chi2: Singles, df: Singles | int) -> Singles:
     """The signed root of the likelihood ratio, which is right in the far tail for any df."""
     ratio = np.maximum(chi2 / df, 1e-9)
-    return np.sign(ratio - 1) * np.sqrt(np.abs(df * (ratio - 1 - np.log(ratio))))
+    excess = ratio - 1
+    return np.copysign(np.sqrt(np.abs(df * (excess - np.log(ratio)))), excess)
 
 
 def _largest(scores: Floats, count: int) -> Ints:
