@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
 from .._input import Target
-from .._model import Binned, Subset, structure
+from .._model import Binned, Subset
 from .._rows._tour import distinct_values, tour_positions
 from .._screening.order import rank_target
 from .._screening.statistics._paper import LaggedSums
@@ -49,27 +50,27 @@ def _joint_ncor(
     def precedence(index: int) -> tuple[bool, int, float]:
         # From the contents, so that the order of the columns in X does not matter.
         column = columns[index]
-        explained = structure([column], target.standardized[None]).explained[-1]
-        return column.ordered, len(column.counts), round(explained, 6)
+        explained = column.sums(target.standardized) ** 2 @ (1 / column.counts)
+        return column.ordered, len(column.counts), round(float(explained), 6)
 
     read = cache(Binned.read)
 
     @cache
     def ranks(column: Binned) -> tuple[Ints, Ints]:
+        if column.has_few_values:
+            return column.fine.astype(np.intp), column.counts
         if column.ties is not None:
             return column.ties.codes.astype(np.intp), column.ties.counts
         return distinct_values(read(column).sortable())[1:]
 
     def ncor_of(subset: Subset) -> float:
-        members = [columns[index] for index in subset]
         if len(subset) == 1:
-            return statistic(*ranks(members[0]), members[0].ordered)
+            return statistic(*ranks(columns[subset[0]]), columns[subset[0]].ordered)
         if greedy:
-            positions = tour_positions(list(map(read, members)))
+            positions: Any = tour_positions([read(columns[index]) for index in subset])
         else:
-            positions = _strip_positions(
-                [columns[i] for i in sorted(subset, key=precedence)], ranks
-            )
+            in_order = [columns[index] for index in sorted(subset, key=precedence)]
+            positions = _strip_positions(in_order, ranks)
         return statistic(*distinct_values(positions)[1:], True)
 
     return {subset: ncor_of(subset) if ranked.varies else 0.0 for subset in subsets}

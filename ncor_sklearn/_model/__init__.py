@@ -8,7 +8,6 @@ from ._pairs import add_surface, guarded_test
 from ._rare import additive_residuals
 from ._scan import leading_subsets
 from ._score import Score, Scores, column_tests, score_test, score_tests
-from ._structure import structure
 
 __all__ = [
     "LINKS",
@@ -29,5 +28,4 @@ __all__ = [
     "leading_subsets",
     "score_test",
     "score_tests",
-    "structure",
 ]

@@ -229,7 +229,9 @@ class Model:
                 return
             for subset, part in zip(subsets, design.split(length * step.coefficients), strict=True):
                 self.coefficients[subset] = self.coefficients[subset] + part
-            if not solver.is_stuck and self._has_converged(step, length, floor):
+            if solver.is_stuck:
+                continue
+            if self.family.is_linear or step.saved < 2 * self._tolerance(self.deviance - floor):
                 return
 
     def _move(self, step: Step) -> float:
@@ -240,15 +242,6 @@ class Model:
                 self._set_fit(trial)
                 return 0.5**n_halvings
         return 0.0
-
-    def _has_converged(self, step: Step, length: float, floor: float) -> bool:
-        tolerance = self._tolerance(self.deviance - floor)
-        if self.weights is None or step.saved < 2 * tolerance:
-            return True
-        # Another step could save only what this one left undone, or failed to foresee.
-        unforeseen = self.residuals - step.residuals
-        left = step.left + float(np.vdot(unforeseen, unforeseen / self.weights))
-        return length == 1 and left < tolerance
 
     def _tolerance(self, above_floor: float) -> float:
         return max(max(1, self._df / 500) * self.dispersion, _NEGLIGIBLE_SHARE * above_floor)
@@ -338,16 +331,21 @@ class Model:
 
     def refine(self, indices: Iterable[int]) -> bool:
         """Give each column in turn a line, and then knots, while the residuals show structure."""
-        changed = False
-        for index in indices:
-            while True:
-                scores, dfs, _ = self._structure([index])
-                term, best = self.terms.get((index,)), scores.argmax()
+        waiting, changed, n_quiet = list(indices), False, 0
+        while waiting:
+            # One term often explains away many columns, so after a quiet run more are looked at.
+            batch = waiting[: n_quiet // 2 + 1]
+            scores, dfs, n_poolings = self._structure(batch)
+            ends = n_poolings.cumsum().tolist()
+            for index, start, end in zip(batch, [0, *ends], ends, strict=False):
+                term, best = self.terms.get((index,)), start + scores[start:end].argmax()
                 # A line first. After that, segments need fewer pieces than steps do.
                 n_segments = max(2 * term.n_segments, int(dfs[best] + 1) // 2, 4) if term else 1
-                if not (scores[best] > self.entry and self.set_term((index,), n_segments)):
+                if scores[best] > self.entry and self.set_term((index,), n_segments):
+                    changed, n_quiet = True, 0
                     break
-                changed = True
+                del waiting[0]
+                n_quiet += 1
         return changed
 
     def evidence(self, indices: Sequence[int]) -> Floats:

@@ -156,6 +156,7 @@ class Binned:
         self.level_of_code[counts == 0] = -1
         self.fine = self.level_of_code[codes].astype(np.int32)
         self.counts = np.bincount(self.fine)
+        self.has_few_values = len(self.counts) == np.count_nonzero(counts)
         n_levels = min(MAX_LEVELS, max(len(codes) // 8, 2))
         self.grid = _grid(self.fine.clip(max=n_levels - 1).astype(np.uint8), False, False)
 

@@ -9,7 +9,7 @@ from .._input import Columns, Target
 from .._rows import Rows
 from .._utils._arrays import Floats, Ints, ratio
 from ._bins import Binned, Ties
-from ._labels import LABEL_SCORE, bounded, fixes, label_scores
+from ._labels import LABEL_SCORE, bounded, fixes_any, label_scores
 
 
 class Dependence:
@@ -35,8 +35,7 @@ class Dependence:
         scores = label_scores(tied, bounded(response))
         if scores.max(initial=0) > LABEL_SCORE:
             key = tied.pop(int(scores.argmax()))
-            others = (ties.codes[None].astype(np.float64) for ties in tied)
-            if fixes(key, response) or any(fixes(key, other) for other in others):
+            if fixes_any(key, [response]) or fixes_any(key, [ties.codes[None] for ties in tied]):
                 self.units, self.has_key, self._intraclass = key.codes.astype(np.intp), True, {}
 
     def _tied(self, indices: Sequence[int]) -> dict[int, Ties]:

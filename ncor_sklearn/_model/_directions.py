@@ -7,9 +7,10 @@ from math import prod
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dtrtri
+from scipy.linalg.blas import dtrsm
+from scipy.linalg.lapack import dpotrf
 
-from .._utils._arrays import Floats, Ints, offsets
+from .._utils._arrays import Floats, Ints
 from ._additive import Model, Subset
 from ._bins import Grid
 from ._sandwich import gram
@@ -94,10 +95,7 @@ def _surface_directions(model: Model, subset: Subset) -> Directions:
     grids = [model.columns[index].grid for index in subset]
     grids = grids if len(grids) == 2 else [grid.coarser for grid in grids]
     shape = [len(grid.counts) for grid in grids]
-    cells = grids[0].codes.astype(np.intp)
-    for grid in grids[1:]:
-        cells *= len(grid.counts)
-        cells += grid.codes
+    cells = _cells([grid.codes for grid in grids], shape)
     counts = np.bincount(cells)
     filled = np.flatnonzero(counts)
     if len(filled) < len(counts):
@@ -143,31 +141,43 @@ def _off_margins(terms: Floats, weights: Floats, bins: Ints, shape: list[int]) -
 
     A misfit of the model can then enter the score only through its changes within a bin.
     """
-    cells = np.arange(bins.shape[1])
-    faces = list(combinations(range(len(shape)), len(shape) - 1))
-    sizes = np.array([prod(shape[axis] for axis in face) for face in faces])
-    margins = np.zeros((sizes.sum(), len(cells)))
-    for face, start in zip(faces, offsets(sizes), strict=True):
-        within = np.ravel_multi_index([bins[axis] for axis in face], [shape[axis] for axis in face])
-        margins[start + within, cells] = 1
-    weighted = (margins * weights[:, None]).mT
-    inverse = _inverse_roots(margins @ weighted, 1e-3 * _JITTER * weights.sum(axis=1))
-    return terms - terms @ weighted @ inverse.mT @ inverse @ margins
+    margins = []
+    for face in combinations(range(len(shape)), len(shape) - 1):
+        within = _cells([bins[axis] for axis in face], [shape[axis] for axis in face])
+        margins.append(np.arange(prod(shape[axis] for axis in face))[:, None] == within)
+    # Their functions overlap in the constant, which a slight jitter takes care of.
+    spans = np.concatenate(margins, dtype=np.float64)[None].repeat(len(weights), axis=0)
+    _whiten(spans, weights, 1e-3 * _JITTER * weights.sum(axis=1))
+    return terms - terms @ (spans * weights[:, None]).mT @ spans
+
+
+def _cells(codes: Sequence[Ints], shape: Sequence[int]) -> Ints:
+    """Return each row's place in a flattened table."""
+    cells = codes[0].astype(np.intp)
+    for side, size in zip(codes[1:], shape[1:], strict=True):
+        cells *= size
+        cells += side
+    return cells
 
 
 def orthonormal(terms: Floats, weights: Floats) -> tuple[Floats, Ints]:
     """Orthonormalise in order, so that each narrower test is the start of the wider one."""
-    jitter = _JITTER * weights.sum(axis=1)
-    inverse = _inverse_roots(gram(terms, weights), jitter)
-    is_new = inverse.diagonal(axis1=-2, axis2=-1) ** 2 * (1e3 * jitter[:, None]) < 1
-    return (inverse * is_new[..., None]) @ terms, is_new.astype(np.intp)
+    terms, jitter = np.array(terms, order="C"), _JITTER * weights.sum(axis=1)
+    is_new = _whiten(terms, weights, jitter) ** 2 > 1e3 * jitter[:, None]
+    terms[~is_new] = 0
+    return terms, is_new.astype(np.intp)
 
 
-def _inverse_roots(grams: Floats, jitter: Floats) -> Floats:
-    """Invert the Cholesky factors of a stack of matrices. `jitter` runs along its last axis."""
-    size = grams.shape[-1]
-    np.einsum("...ii->...i", grams)[...] += jitter[:, None]
-    flat = grams.reshape(-1, size, size)
-    for matrix in flat:
-        matrix[:] = dtrtri(dpotrf(matrix.T, lower=1)[0], lower=1, overwrite_c=1)[0]
-    return flat.reshape(grams.shape)
+def _whiten(terms: Floats, weights: Floats, jitter: Floats) -> Floats:
+    """Divide a stack of terms, in place, by the Cholesky factors of their Gram matrices.
+
+    Returns the factors' diagonals. `jitter` has one entry for each response.
+    """
+    grams, size = gram(terms, weights), terms.shape[-2]
+    diagonals = np.einsum("...ii->...i", grams)
+    diagonals += jitter[:, None]
+    flat = terms.reshape(-1, *terms.shape[-2:])
+    for matrix, some in zip(grams.reshape(-1, size, size), flat, strict=True):
+        factor = dpotrf(matrix.T, lower=1, overwrite_a=1, clean=0)[0]
+        dtrsm(1.0, factor, some.T, side=1, lower=1, trans_a=1, overwrite_b=1)
+    return diagonals

@@ -1,6 +1,7 @@
 """Whether a number acts as a label: its equal values share what its neighbouring values do not."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ._bins import Ties
 LABEL_SCORE = 3.5  # a normal score, past which a number's equal values share more than a curve
 _FIXED = 0.1  # the share of repeats that may differ, as rounding makes some values collide
 _COMMON_VALUE = 0.2  # a value in more of the rows, such as zero, is common in its own right
-_VALUES_AT_ONCE = 2**14
+_ROWS_AT_ONCE = 2**17
 
 
 def bounded(signals: Floats) -> Floats:
@@ -23,31 +24,41 @@ def bounded(signals: Floats) -> Floats:
 
 def label_scores(tied: Sequence[Ties], signals: Floats) -> Floats:
     """Return a normal score for each column, given `bounded` signals."""
-    return np.concatenate([np.empty(0), *(each.scores() for each in _batches(tied, signals))])
+    shared = _with_squares(signals)
+    parts = (_Repeated(tied[part], [shared] * len(tied[part])) for part in _batches(tied))
+    return np.concatenate([np.empty(0), *(repeated.scores() for repeated in parts)])
 
 
-def fixes(ties: Ties, signals: Floats) -> bool:
-    """Tell whether a column's value settles the signals."""
-    return bool(next(_batches([ties], signals)).are_fixed()[0])
+def fixes_any(key: Ties, others: Sequence[Any]) -> bool:
+    """Tell whether the key's value settles any of several (n_signals, n_rows) arrays."""
+    for part in _batches([key] * len(others)):
+        signals = [_with_squares(other) for other in others[part]]
+        if _Repeated([key] * len(signals), signals).are_fixed().any():
+            return True
+    return False
 
 
-def _batches(tied: Sequence[Ties], signals: Floats) -> Iterator["_Repeated"]:
-    squares = np.einsum("ij,ij->j", signals, signals)
-    n_values = max((len(ties.counts) for ties in tied), default=1)
-    for part in spans(len(tied), _VALUES_AT_ONCE // n_values):
-        yield _Repeated(tied[part], signals, squares)
+def _with_squares(signals: Any) -> Floats:
+    signals = signals.astype(np.float64, copy=False)
+    return np.concatenate([signals, np.einsum("ij,ij->j", signals, signals)[None]])
+
+
+def _batches(tied: Sequence[Ties]) -> list[slice]:
+    return spans(len(tied), _ROWS_AT_ONCE // len(tied[0].codes)) if tied else []
 
 
 class _Repeated:
     """The values that occur more than once, of one column after another."""
 
-    def __init__(self, tied: Sequence[Ties], signals: Floats, squares: Floats) -> None:
-        def by_value(signal: Floats) -> Floats:
-            return np.concatenate([np.bincount(ties.codes, signal) for ties in tied])
-
-        self.n_rows = len(squares)
+    def __init__(self, tied: Sequence[Ties], signals: Sequence[Floats]) -> None:
+        """Each column has its own signals, and after them their sum of squares."""
+        self.n_rows = len(tied[0].codes)
         counts = np.concatenate([ties.counts for ties in tied])
-        means = np.array([by_value(signal) for signal in signals]) / counts
+        *sums, squares = (
+            np.concatenate([np.bincount(t.codes, one) for t, one in zip(tied, each, strict=True)])
+            for each in zip(*signals, strict=True)
+        )
+        means = np.array(sums) / counts
         firsts = offsets(np.array([*(len(ties.counts) for ties in tied), 0]))
         is_first = np.zeros(len(counts) + 1, dtype=bool)
         is_first[firsts] = True
@@ -62,7 +73,7 @@ class _Repeated:
         own_means = means.take(own, axis=1)
         self.steps = own_means[:, None] - means.take(beside, axis=1)  # (n_signals, 2, n_values)
         self.mean_squares = np.einsum("ij,ij->j", own_means, own_means)
-        self.within = by_value(squares).take(own) - self.mean_squares * self.counts
+        self.within = squares.take(own) - self.mean_squares * self.counts
 
     def are_fixed(self) -> Bools:
         """Tell if nearly all repeats equal their equals, and far more so than their neighbours."""

@@ -13,7 +13,7 @@ from .._utils._caching import cached_property
 from ._additive import Model, Subset
 from ._bins import Grid
 
-_TILE_CONTRASTS = 768
+_TILE_CONTRASTS = 1024
 _STRIPE = 128  # contrasts; in stripes, a symmetric product skips most of its lower half
 _CHUNK_CELLS = 2**18  # a chunk of a narrow table stays in the cache
 _MIN_CHUNK_ROWS = 1024
@@ -46,7 +46,7 @@ def leading_subsets(
         subsets = np.vstack([subsets, np.sort(np.column_stack(members))])
         best = _largest(scores, count)
         scores, subsets = scores[best], subsets[best]
-    return list(map(tuple, subsets[np.argsort(-scores, kind="stable")].tolist()))
+    return list(zip(*subsets[np.argsort(-scores, kind="stable")].T.tolist(), strict=True))
 
 
 def _signals(model: Model) -> Singles:
@@ -151,10 +151,8 @@ class _Leading:
 
     def __init__(self, n_left: int, n_right: int) -> None:
         self.products, self.variances, self.cubes = np.zeros((3, n_left, n_right), np.float32)
-        self.left, self.right = (
-            np.zeros((2, n_left, 1), np.float32),
-            np.zeros((2, 1, n_right), np.float32),
-        )
+        self.left = np.zeros((2, n_left, 1), np.float32)
+        self.right = np.zeros((2, 1, n_right), np.float32)
         self.total = 0.0
 
     def add(self, a: Singles, b: Singles | None, signal: Singles) -> None:

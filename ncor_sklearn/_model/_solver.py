@@ -20,9 +20,7 @@ class Step(NamedTuple):
 
     coefficients: Floats
     predictor: Floats
-    residuals: Floats  # after it, were they linear in the predictor
     saved: float  # of the deviance, were that quadratic
-    left: float  # about what more iterations would save
 
 
 class Solver:
@@ -57,7 +55,7 @@ class Solver:
         is_exact = (is_direct or len(self.terms) == 1) and len(residuals) == 1
         self.is_stuck = False
         step, change = np.zeros((len(residuals), design.size)), np.zeros(residuals.shape)
-        direction, last_gain, saved, last = step, np.inf, 0.0, 0.0
+        direction, last_gain, saved = step, np.inf, 0.0
         for _ in range(int(min(budget, _MAX_ITERATIONS))):
             gradient = design.correlate(residuals)
             solved = precondition(gradient)
@@ -71,14 +69,13 @@ class Solver:
             length = gain / bending
             step += length * direction
             change += length * moved
-            residuals = residuals - length * bent
-            last = length * gain
-            saved += last
-            if is_exact or is_negligible(last, saved):
+            saved += length * gain
+            if is_exact or is_negligible(length * gain, saved):
                 break
+            residuals = residuals - length * bent
         else:
             self.is_stuck = budget < _MAX_ITERATIONS
-        return Step(step, change, residuals, saved, 0.0 if is_exact else last)
+        return Step(step, change, saved)
 
     def _blockwise(self, weights: Floats | None) -> Operator:
         """Solve for each term as if it were alone: the block-Jacobi preconditioner."""

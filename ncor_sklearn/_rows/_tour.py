@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.spatial import cKDTree
 
 from .._input import Column
-from .._utils._arrays import Ints, scramble
+from .._utils._arrays import Floats, Ints, scramble
 
 # Nine steps in ten end at one of this many listed neighbours; the others ask the tree.
 _LISTED_NEIGHBOURS = 10
@@ -113,6 +113,26 @@ def _sort_rows(points: NDArray[np.float64]) -> tuple[NDArray[np.intp], NDArray[n
 
 def _greedy_tour(points: NDArray[np.float64]) -> NDArray[np.intp]:
     """Start at the first of these distinct points, and always go to the nearest one left."""
+    norms = np.einsum("ij,ij->i", points, points)
+    # Of few points, all distances cost less than a tree. Below 2⁵¹ none of them is rounded.
+    if len(points) <= _EXACT_POINTS and norms.max() < 2**51:
+        return _tour_by_products(points, norms)
+    return _tour_by_tree(points)
+
+
+def _tour_by_products(points: Floats, norms: Floats) -> NDArray[np.intp]:
+    """The nearest point p to q has the least |p|² − 2 p·q. A visited one is moved out of reach."""
+    origins = np.column_stack([-2 * points, np.ones(len(points))])
+    targets = np.vstack([points.T, norms]).copy(order="C")
+    reach, here, tour = targets[-1], 0, [0]
+    for _ in range(len(points) - 1):
+        reach[here] = 1e300
+        here = origins[here].dot(targets).argmin()
+        tour.append(here)
+    return np.array(tour)
+
+
+def _tour_by_tree(points: Floats) -> NDArray[np.intp]:
     n_points, n_dimensions = points.shape
     exact = n_dimensions <= _EXACT_DIMENSIONS or n_points <= _EXACT_POINTS
     slack = 0.0 if exact else n_dimensions / 4

@@ -18,7 +18,7 @@ def literal_score(x, signals):
 
 
 def test_batches_of_label_scores_equal_the_formula(model_of, monkeypatch):
-    monkeypatch.setattr(_labels, "_VALUES_AT_ONCE", 500)
+    monkeypatch.setattr(_labels, "_ROWS_AT_ONCE", 600)
     rng = np.random.default_rng(0)
     X = rng.integers([40, 60, 100, 300, 2000], size=(300, 5)) / 4
     signals = _labels.bounded(rng.normal(size=(2, 300)) + np.sin(10 * X[:, 1]))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ncor_sklearn._model import _structure, structure
+from ncor_sklearn._model import _structure
 
 
 @pytest.mark.parametrize("kind", ["identity", "multinomial"])
@@ -15,7 +15,7 @@ def test_each_pooling_is_an_analysis_of_variance(kind, mixed_model, monkeypatch)
             pools = np.eye(len(bounds) - 1)[bounds.searchsorted(column.fine, side="right") - 1]
             explained = np.sum((model.residuals @ pools) ** 2 / (variances @ pools))
             expected.append([explained, pools.shape[1] - 1])
-    got = structure(list(model.columns), model.residuals, model.weights)
+    got = _structure.structure(list(model.columns), model.residuals, model.weights)
     np.testing.assert_allclose(np.transpose(got[:2]), expected)
     finest = got.dfs[got.n_poolings.cumsum() - 1]
     assert finest.tolist() == [len(column.counts) - 1 for column in model.columns]
