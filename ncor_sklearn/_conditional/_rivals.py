@@ -9,6 +9,7 @@ from .._model import Model
 from .._utils._arrays import Floats
 from ._terms import pair_of, partners_of
 
+# A looser correlate is rarely mistaken for the true column, and each rival costs several refits.
 RIVAL_CORRELATION, TWIN_CORRELATION = 0.5, 0.95
 CLOSE_CONTEST = (
     0.6  # of a column's log p-value: a rival with less does not win a comparison of fits

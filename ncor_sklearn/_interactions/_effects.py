@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._input import Target
 from .._model import Binned, Subset
@@ -63,17 +64,19 @@ def _joint_ncor(
             return column.ties.codes.astype(np.intp), column.ties.counts
         return distinct_values(read(column).sortable())[1:]
 
-    def ncor_of(subset: Subset) -> float:
-        if len(subset) == 1:
-            return statistic(*ranks(columns[subset[0]]), columns[subset[0]].ordered)
+    def tour(subset: Subset) -> NDArray[Any]:
         if greedy:
-            positions: Any = tour_positions([read(columns[index]) for index in subset])
-        else:
-            in_order = [columns[index] for index in sorted(subset, key=precedence)]
-            positions = _strip_positions(in_order, ranks)
-        return statistic(*distinct_values(positions)[1:], True)
+            return tour_positions([read(columns[index]) for index in subset])
+        return _strip_positions([columns[index] for index in sorted(subset, key=precedence)], ranks)
 
-    return {subset: ncor_of(subset) if ranked.varies else 0.0 for subset in subsets}
+    def ncor_of(subset: Subset) -> float:
+        column, is_joint = columns[subset[0]], len(subset) > 1
+        codes, counts = distinct_values(tour(subset))[1:] if is_joint else ranks(column)
+        ordered = is_joint or column.ordered
+        is_testable = ranked.varies and len(counts) > 1 and (ordered or len(counts) < len(codes))
+        return statistic(codes, counts, ordered) if is_testable else 0.0
+
+    return {subset: ncor_of(subset) for subset in subsets}
 
 
 def _ncor(codes: Ints, counts: Ints, ordered: bool, y: Floats, squares: Floats) -> float:
@@ -86,7 +89,7 @@ def _ncor(codes: Ints, counts: Ints, ordered: bool, y: Floats, squares: Floats) 
     # One sequence lacks the last row and the other the first. Of categories, it may be any's.
     kept = np.array([counts, counts]) - (0.0 if ordered else 1 / len(counts))
     kept[[0, 1], [-1, 0]] -= ordered
-    sums = LaggedSums((kept @ means)[:, None], (kept @ seconds)[:, None], products)
+    sums = LaggedSums((kept @ means)[:, None], (kept @ seconds)[:, None], np.array([products]))
     return float(sums.correlation(len(codes) - 1)[0])
 
 
@@ -95,7 +98,7 @@ def _class_ncor(codes: Ints, counts: Ints, ordered: bool, classes: Sequence[Ints
     n_rows, matches = len(codes), -float(len(counts))
     for rows in classes:
         shares = np.bincount(codes.take(rows), minlength=len(counts)) / counts
-        matches += shares**2 @ counts + _between_values(shares, ordered)
+        matches += float(shares**2 @ counts) + _between_values(shares, ordered)
     chance = sum((len(rows) / n_rows) ** 2 for rows in classes)
     return (matches / (n_rows - 1) - chance) / (1 - chance)
 

@@ -12,7 +12,7 @@ from scipy.linalg.lapack import dgeqrf, dorgqr
 
 from .._input import MANY_VALUES, Column, Columns, Target, standardize
 from .._rows._tour import distinct_values, sum_by_code
-from .._utils._arrays import Bools, Floats, Ints, scramble
+from .._utils._arrays import Bools, Floats, Ints, scramble, sums_by
 from .._utils._caching import cached_property
 from .._utils._wild import MAX_WILD, tame
 
@@ -129,7 +129,7 @@ class Binned:
 
     def sums(self, signal: Floats) -> Floats:
         """Add up a signal within the fine bins."""
-        return np.bincount(self.fine, signal)
+        return sums_by(self.fine, signal, 0)
 
     def _cut_numbers(self, values: Floats) -> None:
         distinct, codes, counts = distinct_values(np.ascontiguousarray(values))

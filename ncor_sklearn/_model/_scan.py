@@ -17,7 +17,7 @@ _TILE_CONTRASTS = 1024
 _STRIPE = 128  # contrasts; in stripes, a symmetric product skips most of its lower half
 _CHUNK_CELLS = 2**18  # a chunk of a narrow table stays in the cache
 _MIN_CHUNK_ROWS = 1024
-_MAX_SIGNALS = 16
+_MAX_SIGNALS = 16  # contrasts of many classes, each of which costs a whole scan
 _WIDTHS = {2: (1, 2, 4), 3: (1, 2)}  # by order
 
 Singles = NDArray[np.float32]
@@ -34,7 +34,7 @@ def leading_subsets(
     scores, subsets = np.empty(0), np.empty((0, order), dtype=np.intp)
     for pivot, left, right in _tiles(model, candidates, order, partners):
         by_signal = [_score_tile(pivot, left, right, signal) for signal in signals]
-        tile_scores = sum(each * np.abs(each) for each in by_signal)
+        tile_scores: Any = sum(each * np.abs(each) for each in by_signal)
         # Only what beats the weakest so far can make the list.
         is_wanted = tile_scores >= (scores.min() if len(scores) == count else -np.inf)
         rows, columns = np.nonzero(np.triu(is_wanted, 1) if right is left else is_wanted)

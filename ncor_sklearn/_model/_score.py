@@ -20,7 +20,8 @@ from ._units import unit_log_pvalues
 
 _BEYOND_DOUBT = -60.0  # a log p-value
 _MOST_DOUBT = np.log(1000)  # more would let a few outliers scramble the order of strong findings
-# Wald's statistic is far too large if a few skewed rows agree, so it counts half, at most.
+# Wald's statistic is far too large if a few skewed rows agree, so it counts half. Even that
+# would put two rare events beyond doubt, so it may raise the score statistic only so many times.
 _WALD_SHARE, _MOST_RELIEF = 0.5, 4.0
 _BATCH_CELLS = 2**18
 

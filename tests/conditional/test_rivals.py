@@ -5,6 +5,7 @@ import pytest
 from conditional import correlated
 
 from ncor_sklearn import ConditionalSelector
+from ncor_sklearn._conditional._stepwise import Stepwise
 
 TWINS = {
     "copy": lambda x, noise: x,
@@ -54,3 +55,17 @@ def test_a_twin_needs_far_more_evidence_than_another_column(rng):
     y = 2 * x - 0.14 * basis[:, 2] + basis[:, 3]  # what the second column adds has p = 0.007
     assert ConditionalSelector().fit(np.c_[x, x + small], y).support_.all()
     assert ConditionalSelector().fit(np.c_[x, x + 0.1 * small], y).support_.sum() == 1
+
+
+def test_only_close_correlates_are_refitted_in_a_columns_place(rng, monkeypatch):
+    challenge, tried = Stepwise._challenge, set()
+
+    def watched(search, index, rivals):
+        tried.update(rivals)
+        challenge(search, index, rivals)
+
+    monkeypatch.setattr(Stepwise, "_challenge", watched)
+    X = rng.normal(size=(400, 6))
+    X[:, 1:3] += X[:, :1] * [1, 0.3]  # correlations of 0.7 and 0.3
+    assert ConditionalSelector(0.01).fit(X, X[:, 0] + rng.normal(size=400)).path_.tolist() == [0]
+    assert tried == {1}

@@ -5,6 +5,7 @@ import pytest
 from conditional import N_TRUE, correlated, simulate, simulate_dependent, tally
 
 from ncor_sklearn import ConditionalSelector
+from ncor_sklearn._conditional._stepwise import CROWD, Stepwise
 
 
 def path(X, y, alpha=0.01, **options):
@@ -100,3 +101,35 @@ def test_a_slight_bend_is_fitted_however_wide_the_table(rng):
     y = x + 0.13 * x**2 + rng.normal(size=400)
     explained = ConditionalSelector().fit(X, y).path_deviance_explained_[0]
     assert explained > np.corrcoef(x, y)[0, 1] ** 2 + 0.01
+
+
+def test_a_near_miss_enters_on_trial_and_a_wide_miss_does_not(rng, capsys):
+    basis = np.linalg.qr(np.c_[np.ones(400), rng.normal(size=(400, 11))])[0][:, 1:] * 20
+    X, y = basis[:, :10].copy(), 0.45 * basis[:, 1] + basis[:, 10]
+    X[:, :2] = basis[:, :1] + np.outer(basis[:, 1], [-0.27, 0.27])  # alone, each has p = 0.03
+    assert sorted(path(X, y, 0.05)) == [0, 1]
+    path(X[:, 2:3], y + 0.06 * X[:, 2], 0.001, verbose=True)  # p = 0.27
+    assert "added" not in capsys.readouterr().out
+
+
+def test_a_hidden_column_overtakes_a_crowd_of_proxies(rng, capsys):
+    X, signal = rng.normal(size=(300, 201)), rng.normal(size=300)
+    X[:, 0] = signal + X[:, 200]
+    X[:, 1:40] = (X[:, 0] + X[:, 200])[:, None] + 0.5 * X[:, 1:40]
+    path(X, signal + 0.3 * rng.normal(size=300), max_order=1, verbose=True)
+    assert "added x200" in capsys.readouterr().out.splitlines()[1]
+
+
+def test_unrelated_leaders_cost_no_further_pass_over_a_wide_table(rng, monkeypatch):
+    overtaking, listed = Stepwise._overtaking, []
+
+    def watched(search, added, waiting):
+        new = overtaking(search, added, waiting)
+        listed.append((len(waiting), len(new)))
+        return new
+
+    monkeypatch.setattr(Stepwise, "_overtaking", watched)
+    X = rng.normal(size=(500, 201))
+    path(X, X[:, :12].sum(axis=1) + rng.normal(size=500), max_order=1)
+    n_waiting, n_new = np.max(listed, axis=0)
+    assert (n_waiting >= CROWD, n_new) == (True, 0)

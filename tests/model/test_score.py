@@ -153,3 +153,9 @@ def test_subsets_tested_together_get_their_own_results(kind, mixed_model):
     for subset, score in zip(subsets, score_tests(model, subsets), strict=True):
         model.kept_directions.clear()
         assert score[:5] == pytest.approx(score_test(model, subset)[:5])
+
+
+def test_two_rare_events_that_agree_are_not_beyond_doubt(model_of):
+    rows = np.arange(2000)
+    model = model_of((rows < 2)[:, None], rows < 60, "logit", grow=False)
+    assert score_test(model, (0,)).log_pvalue > np.log(0.03**2)  # the chance of both

@@ -22,3 +22,10 @@ def test_a_term_solves_weighted_least_squares(subset, mixed_model, dense):
     for got, signal, root in zip(fitted, signals, np.sqrt(weights), strict=True):
         heights = np.linalg.lstsq(dense(basis) * root[:, None], signal * root)[0]
         np.testing.assert_allclose(got, dense(basis) @ heights, atol=2e-3)
+
+
+def test_a_knot_at_each_value_makes_a_category(model_of, dense):
+    x = np.resize([0, 0.5, 7, np.nan], 100)
+    basis = binned_basis([model_of(x[:, None], np.arange(100.0), grow=False).columns[0]], 2)
+    assert len(basis.corners) == 1
+    np.testing.assert_array_equal(dense(basis), np.resize(np.eye(4), (100, 4)))

@@ -23,7 +23,7 @@ def mixed_frame(rng, n=400):
     )
 
 
-@pytest.mark.parametrize("shape", [(9, 2), (700, 2), (700, 3), (300, 8)])
+@pytest.mark.parametrize("shape", [(9, 2), (700, 2), (700, 3), (300, 8), (2100, 2)])
 def test_each_step_goes_to_the_nearest_unvisited_row(shape):
     X = np.random.default_rng(0).lognormal(size=shape)
     tour = positions(X)
