@@ -32,7 +32,7 @@ class BlockScorer:
     def is_published(self) -> Bools:
         block = self.layout.block
         few_ties = block.columns.lengths >= (1 - FEW_TIES) * block.target.n_rows
-        is_plain = ~block.categorical & (self.layout.levels_by_column.lengths == 0)
+        is_plain = ~block.categorical & (self.layout.parts.lengths == 1)
         return few_ties & is_plain & (not self.problem.rows.is_dependent)
 
     @cached_property
@@ -79,7 +79,7 @@ class BlockScorer:
         if problem.method == "paper":
             scores = nulls.NumericScores(block.tamed_means, block.tamed_means, block.sizes)
             variance = np.full(block.n_columns, problem.deviations.raw_variance)
-            analysis = nulls.analyse(scores, block.sizes, layout)
+            analysis = nulls.analyse(scores, layout.by_rows, layout)
             effect_sums = EffectSums.of(
                 block, scores, analysis, variance, np.ones(len(ncor)), finer
             )
@@ -120,7 +120,7 @@ class BlockScorer:
             tied = (block.sizes > 1).nonzero()[0]
             means[tied] = 2 * paper.gini[tied]
         scores = nulls.NumericScores(means, means, block.sizes)
-        analysis = nulls.analyse(scores, block.sizes, self.layout)
+        analysis = nulls.analyse(scores, self.layout.by_rows, self.layout)
         variance = (
             _DIFFERENCES_VARIANCE * np.square(analysis.mean[:, 0])
             + analysis.between.max(axis=1) / analysis.weight
@@ -148,7 +148,7 @@ class BlockScorer:
             scores = nulls.VectorScores(parts)
         if problem.method != "paper":
             return self._summed(layout, scores, "classes", ncor)
-        analysis = nulls.analyse(scores, block.sizes, layout)
+        analysis = nulls.analyse(scores, layout.by_rows, layout)
         variance = nulls.variance_of_rows(scores, analysis, block.columns)
         effect_sums = EffectSums.of(block, scores, analysis, variance, np.ones(len(ncor)))
         return Scored.settled(ncor, effect_sums, self._published(ncor))

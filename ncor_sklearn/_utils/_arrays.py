@@ -28,6 +28,11 @@ def clamp(values: Any, low: Any, high: Any) -> Floats:
     return np.minimum(np.maximum(values, low), high)
 
 
+def weighted(values: Floats, weights: Floats | None) -> Floats:
+    """Multiply by the weights, where None stands for ones."""
+    return values if weights is None else values * weights
+
+
 def _blocks_threads(matrix: NDArray[Any]) -> bool:
     """``np.vecdot`` lets other threads run only if it has over 500 rows to do."""
     return _MIN_BLOCKING <= matrix.size <= _MAX_BLOCKING_ROWS * matrix.shape[-1]

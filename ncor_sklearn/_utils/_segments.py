@@ -5,31 +5,32 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Floats, Ints, row_dots, row_sums
+from ._arrays import Floats, Ints, row_dots, row_sums, sums_by
 from ._caching import cached_property
 
-# `reduceat` and `repeat` pay for each run, so short runs go faster by the index of each entry.
-_SHORT = 3.5
+# `reduceat` and `repeat` pay for each run, so shorter runs go faster by the index of each entry.
+LONG_RUN = 7
 
 
 class Segments:
-    """Runs that cover an array from its start to its end. Some may be empty."""
+    """Runs that cover an array from its start to its end. Some may be empty.
 
-    def __init__(self, edges: Ints) -> None:
-        self.edges = edges
-        self.first = edges[:-1]
-        self.count, self.size = len(edges) - 1, int(edges[-1])
-        self._short = self.size < _SHORT * self.count
+    A caller who knows that only the first runs are long, and none of those empty, can say how many.
+    """
+
+    def __init__(self, edges: Ints, n_long: int | None = None) -> None:
+        self.edges, self.first = edges, edges[:-1]
+        self.lengths: Ints = edges[1:] - self.first
+        self.count, self.size = len(edges) - 1, edges.item(-1)
+        if n_long is None:
+            n_long = self.count * (self.size >= LONG_RUN * self.count)
+        self._n_long, self._long_size = n_long, edges.item(n_long)
 
     @classmethod
     def of_lengths(cls, lengths: Ints) -> "Segments":
         edges = np.zeros(len(lengths) + 1, dtype=np.intp)
-        lengths.cumsum(out=edges[1:])
+        np.add.accumulate(lengths, out=edges[1:])
         return cls(edges)
-
-    @cached_property
-    def lengths(self) -> Ints:
-        return self.edges[1:] - self.first
 
     @cached_property
     def last(self) -> Ints:
@@ -38,20 +39,35 @@ class Segments:
     @cached_property
     def index(self) -> Ints:
         """The run of each entry."""
-        return np.arange(self.count).repeat(self.lengths)
+        return np.arange(self.count).repeat(self.lengths) if self._n_long else self._short_index
 
     @cached_property
-    def _occupied(self) -> Ints | None:
-        return None if self.lengths.all() else self.lengths.nonzero()[0]
+    def _short_index(self) -> Ints:
+        size = self.size - self._long_size
+        starts = np.bincount(self.first[self._n_long :] - self._long_size, None, size + 1)
+        starts[0] += self._n_long - 1
+        return np.add.accumulate(starts, out=starts)[:size]
+
+    @cached_property
+    def _occupied(self) -> tuple[Ints, Ints]:
+        """The runs that are not empty, and their starts."""
+        runs = self.lengths.nonzero()[0]
+        return runs, self.first[runs]
 
     def sum(self, values: NDArray[Any]) -> Floats:
         """Add up each run."""
-        if self._short:
-            return np.bincount(self.index, values, self.count).astype(np.float64, copy=False)
-        if self._occupied is None:
-            return np.add.reduceat(values, self.first, dtype=np.float64)
+        n_long, split = self._n_long, self._long_size
+        if n_long < self.count:
+            sums = sums_by(self._short_index, values[split:], self.count)
+            if n_long:
+                np.add.reduceat(values[:split], self.first[:n_long], 0, float, sums[:n_long])
+            return sums
+        runs, first = self._occupied
+        found = np.add.reduceat(values, first, 0, float)
+        if len(runs) == self.count:
+            return found
         sums = np.zeros(self.count)
-        sums[self._occupied] = np.add.reduceat(values, self.first[self._occupied], dtype=np.float64)
+        sums[runs] = found
         return sums
 
     def dot(self, first: NDArray[Any], second: NDArray[Any]) -> Floats:
@@ -64,12 +80,24 @@ class Segments:
 
     def repeat(self, values: NDArray[Any]) -> NDArray[Any]:
         """Give each entry its run's value."""
-        return values.take(self.index) if self._short else values.repeat(self.lengths)
+        n_long, split = self._n_long, self._long_size
+        if n_long == self.count:
+            return values.repeat(self.lengths)
+        if not n_long:
+            return values.take(self._short_index)
+        repeated = np.empty(self.size, values.dtype)
+        repeated[:split] = values[:n_long].repeat(self.lengths[:n_long])
+        values.take(self._short_index, out=repeated[split:], mode="wrap")
+        return repeated
 
     def subtract(self, values: Floats, of_runs: Floats) -> Floats:
         """Take its run's value off each entry."""
         repeated = self.repeat(of_runs)
         return np.subtract(values, repeated, out=repeated)
+
+    def take(self, runs: Ints) -> "Segments":
+        """Return some of the runs, one after another."""
+        return Segments.of_lengths(self.lengths[runs])
 
     def entries(self, runs: Ints) -> Ints:
         """Return the places of the entries of some runs."""

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from ..._utils._arrays import Bools, Floats, Ints, mapped, ratio, times
+from ..._utils._arrays import Bools, Floats, Ints, ratio
 from ..._utils._segments import Segments
 from ..._utils._tails import QuadraticForm, combine
-from .._constants import COSINE_WEIGHTS, LEVELS_WEIGHT, WORTH_GUARDING
-from ..order import CELL_COUNTS, Layout, cell_scales
-from ._analysis import level_runs, squared_norms
+from .._constants import COSINE_WEIGHTS, COSINES, LEVELS_WEIGHT, WORTH_GUARDING
+from ..order import CELL_COUNTS, Layout, all_scales, scale_runs
+from ._analysis import squared_norms
 from ._form import Moments, Parts, own_form, own_variances, pooled_form
-from ._kernels import cosine_moments, neighbour_forms, own_anova_moments, pooled_anova_cubes
-from ._scores import ScoreLaw
+from ._kernels import cosine_moments, neighbour_variances, own_anova_moments, pooled_anova_cubes
 from ._sums import ColumnSums
 
 _FIRST_ANOVA = 2  # 27 cells; the cosines cover what is coarser
+_N_COSINES = len(COSINES)
 
 
 def kernel_weights(sums: ColumnSums, layout: Layout, has_neighbours: Bools | bool = True) -> Floats:
@@ -22,144 +22,110 @@ def kernel_weights(sums: ColumnSums, layout: Layout, has_neighbours: Bools | boo
     ordered = ~block.categorical
     counts = CELL_COUNTS[_FIRST_ANOVA : analysis.df.shape[1] - 1]
     most = np.minimum(layout.n_cells, block.columns.lengths // 2) * layout.many_valued
-    in_levels = 1 - ratio(analysis.level_weights[layout.parts.last], analysis.weight)
-    return np.column_stack(
-        [
-            ordered[:, None] * COSINE_WEIGHTS,
-            counts <= most[:, None],
-            LEVELS_WEIGHT * np.sqrt(np.maximum(in_levels, 0)) * (analysis.n_levels > 1),
-            np.sqrt(sums.neighbours.n_pairs / block.target.n_rows) * (ordered & has_neighbours),
-        ]
-    )
+    weights = np.zeros((block.n_columns, _N_COSINES + len(counts) + 2))
+    weights[ordered, :_N_COSINES] = COSINE_WEIGHTS
+    weights[:, _N_COSINES:-2] = counts <= most[:, None]
+    if len(layout.levels):
+        in_levels = 1 - ratio(analysis.level_weights[layout.parts.last], analysis.weight)
+        weights[:, -2] = LEVELS_WEIGHT * np.sqrt(np.maximum(in_levels, 0)) * (analysis.n_levels > 1)
+    weights[:, -1] = np.sqrt(sums.neighbours.n_pairs / block.target.n_rows)
+    weights[:, -1] *= ordered & has_neighbours
+    return weights
 
 
 def log_pvalues(sums: ColumnSums, weights: Floats, columns: Ints) -> Floats:
     """Combine some columns' kernels under each kind of variance; the larger p-value stands."""
-    law, neighbours = mapped(lambda field: field[columns], (sums.law, sums.neighbours))
-    pooled_neighbours, own_neighbours = neighbour_forms(neighbours, law)
-    pooled = pooled_form(_pooled_moments(sums, columns), law, sums.n_units[columns])
-    weights = weights[columns]
-    result = _combined(pooled, pooled_neighbours, weights) * (sums.variance[columns] > 0)
+    excess, (pooled, own) = sums.neighbours.excess, neighbour_variances(sums.neighbours, sums.law)
+    levels = Segments.of_lengths(sums.analysis.n_levels)
+    moments = _pooled_moments(sums, levels, columns)
+    forms = pooled_form(moments, sums.law.take(columns), sums.n_units[columns])
+    result = _combined(forms, excess[columns], pooled[columns], weights[columns])
+    result *= sums.variance[columns] > 0
     small = (result < np.log(WORTH_GUARDING)).nonzero()[0]
-    if len(small):
-        law = mapped(lambda field: field[small], law)
-        own = own_form(_own_moments(sums, columns[small], law), law)
-        own_neighbours = QuadraticForm(
-            own_neighbours.statistic[small], own_neighbours.variance[small]
-        )
-        result[small] = np.maximum(result[small], _combined(own, own_neighbours, weights[small]))
+    if len(columns := columns[small]):
+        forms = own_form(_own_moments(sums, columns, levels), sums.law.take(columns))
+        guards = _combined(forms, excess[columns], own[columns], weights[columns])
+        result[small] = np.maximum(result[small], guards)
     return result
 
 
 def neighbour_log_pvalues(sums: ColumnSums) -> Floats:
     """Test the numerator of nCor alone."""
-    pooled, own = neighbour_forms(sums.neighbours, sums.law)
-    form = QuadraticForm(pooled.statistic, np.maximum(pooled.variance, own.variance))
-    return form.log_pvalue()[:, 0] * (sums.variance > 0)
+    variance = np.maximum(*neighbour_variances(sums.neighbours, sums.law))
+    return QuadraticForm(sums.neighbours.excess, variance).log_pvalue() * (sums.variance > 0)
 
 
-def _combined(forms: QuadraticForm, neighbours: QuadraticForm, weights: Floats) -> Floats:
+def _combined(forms: QuadraticForm, excess: Floats, variance: Floats, weights: Floats) -> Floats:
+    """The last kernel is that of the neighbours, with its statistic and variance."""
     fields = np.empty((len(forms), *weights.shape))
-    for field, of_forms, of_neighbours in zip(fields, forms, neighbours, strict=True):
-        field[:, :-1], field[:, -1:] = of_forms, of_neighbours
+    for field, others, last in zip(fields, forms, QuadraticForm(excess, variance), strict=True):
+        field[:, :-1], field[:, -1] = others, last
     return combine(QuadraticForm._make(fields).log_pvalue(), weights)
 
 
-def _pooled_moments(sums: ColumnSums, chosen: Ints) -> Moments:
-    analysis, n_cells = sums.analysis, sums.cells.squares.shape[1]
-    weights, totals = analysis.cell_weights[chosen], analysis.cell_totals[chosen, :, -n_cells:]
+def _pooled_moments(sums: ColumnSums, levels: Segments, chosen: Ints) -> Moments:
+    analysis, finest = sums.analysis, slice(-sums.cells.squares.shape[1], None)
+    weights, totals = analysis.cell_weights[chosen], analysis.cell_totals[chosen, :, finest]
     if (weights == weights[0]).all():  # as without ties
         weights = weights[:1]
-    cosines = cosine_moments(weights[:, -n_cells:], totals, weights[:, -n_cells:])
     first = min(_FIRST_ANOVA, analysis.df.shape[1] - 1)
     df = analysis.df[chosen, first:]
     cubes = np.zeros(df.shape)
     if df.shape[1] > 1:
-        fine = weights[:, cell_scales(n_cells - 1).runs.first[_FIRST_ANOVA] :].reshape(-1)
-        runs = _fine_runs(n_cells, len(weights))
-        cubes[:, :-1] = pooled_anova_cubes(fine, runs).reshape(len(weights), -1)
-    if analysis.n_levels.max() > 1:
-        cubes[:, -1] = pooled_anova_cubes(analysis.level_weights, level_runs(analysis))[chosen]
-    moments = _side_by_side(cosines, Moments(analysis.between[chosen, first:], df, df, df, cubes))
-    return moments._replace(quadratic=moments.quadratic * ratio(1.0, sums.variance[chosen, None]))
-
-
-def _own_moments(sums: ColumnSums, chosen: Ints, law: ScoreLaw) -> Moments:
-    analysis, n_cells = sums.analysis, sums.cells.squares.shape[1]
-    scales, scale = cell_scales(n_cells - 1), 1 / sums.variance[chosen, None]
-    weights, variance_weights = analysis.cell_weights[chosen], sums.cells.variance_weights[chosen]
-    totals = analysis.cell_totals[chosen] * np.sqrt(scale)[:, None]
-    between = ratio(squared_norms(totals), weights)
-    squares, variance_weights = times(
-        np.array([sums.cells.squares[chosen] * scale, variance_weights]), scales.merge
-    )
-    variances, noise = own_variances(
-        Parts(
-            weights,
-            between,
-            squares,
-            variance_weights,
-            law,
-            sums.guard_share[chosen, None],
-            sums.n_units[chosen, None],
+        fine, runs = _fine_scales(weights)
+        cubes[:, :-1] = pooled_anova_cubes(weights[:, fine].reshape(-1), runs).reshape(
+            len(weights), -1
         )
+    if levels.size > levels.count:
+        cubes[:, -1] = pooled_anova_cubes(analysis.level_weights, levels)[chosen]
+    moments = _side_by_side(
+        cosine_moments(weights[:, finest], totals, weights[:, finest]),
+        Moments(analysis.between[chosen, first:], df, df, df, cubes),
     )
-    finest = slice(-n_cells, None)
-    parts = [
-        cosine_moments(
-            weights[:, finest], totals[..., finest], variances[:, finest], noise[:, finest]
-        )
-    ]
-    if scales.runs.count > _FIRST_ANOVA:
-        first, runs = scales.runs.first[_FIRST_ANOVA], _fine_runs(n_cells, len(chosen))
-        weights, between, variances, noise = (
-            each[:, first:].reshape(-1) for each in (weights, between, variances, noise)
-        )
-        parts.append(own_anova_moments(weights, between, variances, noise, runs))
-    parts.append(_own_level_moments(sums, chosen, law))
-    return _side_by_side(
-        *(mapped(lambda field: field.reshape(len(chosen), -1), each) for each in parts)
+    moments.quadratic[:] *= ratio(1.0, sums.variance[chosen, None])
+    return moments
+
+
+def _own_moments(sums: ColumnSums, chosen: Ints, levels: Segments) -> Moments:
+    """The cells of every scale and the levels are one flat array of parts."""
+    analysis, k, finest = sums.analysis, len(chosen), slice(-sums.cells.squares.shape[1], None)
+    weights, totals = analysis.cell_weights[chosen], analysis.cell_totals[chosen]
+    mean, at = analysis.mean[chosen, :, None], levels.entries(chosen)
+    squares, variance_weights = all_scales(np.array([each[chosen] for each in sums.cells]))
+    squares -= (mean * (totals + totals + weights[:, None] * mean)).sum(axis=1)
+    scales = scale_runs(weights.shape[1])
+    runs = Segments.of_lengths(np.append(np.tile(scales.lengths, k), analysis.n_levels[chosen]))
+    lengths = np.append(np.full(k, scales.size), analysis.n_levels[chosen])
+    shared = [sums.variance, sums.guard_share, sums.n_units, sums.law.square_trace]
+    shared = np.array([*shared, sums.law.is_one_law])[:, np.append(chosen, chosen)]
+    variance, *shared = shared.repeat(lengths, axis=1)
+    parts = Parts(
+        np.append(weights, analysis.level_weights[at]),
+        np.append(ratio(squared_norms(totals), weights), analysis.level_between[at]) / variance,
+        np.append(squares, sums.levels.squares[at]) / variance,
+        np.append(variance_weights, sums.levels.variance_weights[at]),
+        *shared,
     )
+    variances, noise = own_variances(parts)
+    of_cells = [each[: weights.size].reshape(k, -1)[:, finest] for each in (variances, noise)]
+    cosines = cosine_moments(weights[:, finest], totals[..., finest], *of_cells)
+    cosines.quadratic[:] /= sums.variance[chosen, None]
+    found = np.array(own_anova_moments(parts.weights, parts.between, variances, noise, runs))
+    of_scales = found[:, :-k].reshape(len(found), k, -1)[..., _FIRST_ANOVA:]
+    return _side_by_side(cosines, Moments._make(np.append(of_scales, found[:, -k:, None], axis=2)))
 
 
-def _own_level_moments(sums: ColumnSums, chosen: Ints, law: ScoreLaw) -> Moments:
-    analysis = sums.analysis
-    if analysis.n_levels.max() == 1:
-        return Moments._make(np.zeros((len(Moments._fields), len(chosen))))
-    places, runs = (
-        level_runs(analysis).entries(chosen),
-        Segments.of_lengths(analysis.n_levels[chosen]),
-    )
-    scale, weights = runs.repeat(1 / sums.variance[chosen]), analysis.level_weights[places]
-    between, squares = analysis.level_between[places] * scale, sums.levels.squares[places] * scale
-    law = mapped(lambda field: runs.repeat(field[:, 0]), law)
-    variances, noise = own_variances(
-        Parts(
-            weights,
-            between,
-            squares,
-            sums.levels.variance_weights[places],
-            law,
-            runs.repeat(sums.guard_share[chosen]),
-            runs.repeat(sums.n_units[chosen]),
-        )
-    )
-    return own_anova_moments(weights, between, variances, noise, runs)
+def _fine_scales(cells: Floats) -> tuple[slice, Segments]:
+    """Return the entries of the scales from 27 cells on, and a run for each column and scale."""
+    scales = scale_runs(cells.shape[1])
+    lengths = scales.lengths[None, _FIRST_ANOVA:].repeat(len(cells), axis=0)
+    return slice(scales.first[_FIRST_ANOVA], None), Segments.of_lengths(lengths.reshape(-1))
 
 
-def _fine_runs(n_cells: int, n_columns: int) -> Segments:
-    """Return a run for each column and each scale from 27 cells on."""
-    lengths = cell_scales(n_cells - 1).runs.lengths[None, _FIRST_ANOVA:]
-    return Segments.of_lengths(lengths.repeat(n_columns, axis=0).reshape(-1))
-
-
-def _side_by_side(*parts: Moments) -> Moments:
-    """Join the kernels of several kinds. A field with one row serves all columns."""
-    widths = [part.quadratic.shape[1] for part in parts]
-    fields = np.empty((len(Moments._fields), len(parts[0].quadratic), sum(widths)))
-    start = 0
-    for part, width in zip(parts, widths, strict=True):
-        for field, values in zip(fields, part, strict=True):
-            field[:, start : start + width] = values
-        start += width
+def _side_by_side(cosines: Moments, others: Moments) -> Moments:
+    """Join the kernels of two kinds. A field with one row serves all columns."""
+    k, width = others.quadratic.shape
+    fields = np.empty((len(others), k, _N_COSINES + width))
+    for field, first, second in zip(fields, cosines, others, strict=True):
+        field[:, :_N_COSINES], field[:, _N_COSINES:] = first, second
     return Moments._make(fields)

@@ -1,12 +1,13 @@
 """Bounded absolute residuals, about each kind of fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils._arrays import Bools, Floats, ratio, variance_of
+from ..._utils._arrays import Bools, Floats, Ints, ratio, row_sums, variance_of, weighted
 from ..._utils._caching import cached_property
-from ..._utils._segments import either_side
+from ..._utils._segments import Segments, either_side
 from .._constants import MANY_VALUES, SMALL_LEVEL_EFFECT, SPREAD_BOUND
 from ..order import Layout, RankedTarget, SortedBlock
 from ._lines import Lines
@@ -15,6 +16,7 @@ from ._scores import NumericScores, ScoreLaw
 # A sample's own median is nearer to it than the true one, by this many rows' worth if normal.
 _ROWS_FOR_MEDIAN = np.pi / 4
 _ROUNDING = 1e-10  # of the range of y
+_NO_BOUND = np.array([2.0])  # y has the range 1
 
 
 @dataclass(frozen=True)
@@ -82,123 +84,116 @@ def about_one_median(layout: Layout, deviations: Deviations) -> Spread:
     )
 
 
-def about_fit(
-    layout: Layout,
-    deviations: Deviations,
-    has_median: Bools | None,
-    lines: Lines | None = None,
-    *,
-    fitted: Bools | None = None,
-) -> Spread:
-    """Some values have their own median, and some lie on lines. The others get no score.
+class Fit(NamedTuple):
+    """In the ``moved`` columns some values have their own median, and some lie on lines.
 
-    Columns that are not ``fitted`` keep the one median.
+    Their other values get no score. The other columns keep the one median.
     """
+
+    moved: Bools
+    medians: Ints
+    lines: Lines | None = None
+    fits: Bools | None = None  # whether each line counts
+
+
+def about_fit(layout: Layout, deviations: Deviations, fit: Fit) -> Spread:
     block, columns = layout.block, layout.block.columns
-    centres, sizes, gain = _centres(block, has_median, lines)
-    if fitted is not None and sizes is not None and block.sizes is not None:
-        sizes = np.where(columns.repeat(fitted), sizes, block.sizes)
+    centres, sizes, gain = _centres(block, fit)
     absolute = block.tamed - block.for_each_row(centres)
     np.abs(absolute, out=absolute)
     if gain is not None:
         absolute *= block.for_each_row(gain)
-
-    def sums(terms: Floats, bound: Floats, power: int) -> Floats:
-        found = terms if block.values is None else block.values.sum(terms)
-        if block.zeros is not None:
-            zeros = block.zero_values
-            found[zeros] = block.zeros.deviation_sums(centres[zeros], bound)[power - 1]
-        return found
-
-    unbounded = sums(absolute, np.full(block.n_columns, 2.0), 1)  # y has the range 1
-    if sizes is None:
-        typical = columns.sum(unbounded) / columns.lengths
-    else:
-        typical = ratio(columns.dot(unbounded, sizes > 0), columns.sum(sizes))
+    del gain
+    matrix, zeros = absolute.reshape(block.x.shape), block.zeros
+    total = row_sums(matrix)
+    if zeros is not None:
+        at = block.zero_values
+        total += zeros.deviation_sums(centres[at], _NO_BOUND)[0] * (sizes[at] > 0)
+    typical = ratio(total, columns.sum(sizes))
     bound = deviations.multiple * typical * (typical > _ROUNDING)
-    matrix = absolute.reshape(block.x.shape)
     np.minimum(matrix, bound[:, None], out=matrix)
-    means, mean_squares = sums(absolute, bound, 1), sums(np.square(absolute), bound, 2)
-    residuals = np.subtract(block.tamed_means, centres, out=centres)
+    means, mean_squares = absolute, np.square(absolute)
     of_rows = absolute if deviations.keep_rows else None
-    if sizes is not None:
-        inverse = ratio(1.0, sizes)
-        means, mean_squares = means * inverse, mean_squares * inverse
+    if block.values is not None:
+        means, mean_squares = block.values.sum(means), block.values.sum(mean_squares)
+        if zeros is not None:
+            means[at], mean_squares[at] = zeros.deviation_sums(centres[at], bound)
+        inverse = np.sign(sizes) / np.maximum(sizes, 1)  # a value with a score has a row or more
+        means *= inverse
+        mean_squares *= inverse
         if of_rows is not None:
-            factor = inverse if block.sizes is None else inverse * block.sizes
-            of_rows = absolute * block.for_each_row(np.where(sizes > 0, factor, np.nan))
+            of_rows = absolute * block.for_each_row(inverse * block.sizes)
+    if of_rows is not None:
+        of_rows = np.where(block.for_each_row(sizes > 0), of_rows, np.nan)
     scores = NumericScores(means, mean_squares, sizes, deviations.law)
-    medians_effect = None if has_median is None else _medians_effect(layout, has_median)
-    return Spread(layout, scores, residuals, bound, of_rows, medians_effect=medians_effect)
+    residuals = np.subtract(block.tamed_means, centres, out=centres)
+    effect = _medians_effect(layout, fit.medians)
+    return Spread(layout, scores, residuals, bound, of_rows, medians_effect=effect)
 
 
-def _medians_effect(layout: Layout, has_median: Bools) -> Floats | None:
+def _centres(block: SortedBlock, fit: Fit) -> tuple[Floats, Floats, Floats | None]:
+    """Return each value's fitted y, its number of scored rows, and the factor for its residuals.
+
+    That is 0 for a value with no score, and None stands for ones.
+    """
+    columns, medians, lines = block.columns, fit.medians, fit.lines
+    centres, gain = np.zeros(columns.size), columns.repeat(1.0 - fit.moved)
+    if lines is not None and fit.fits is not None:
+        shifts = lines.shifts(fit.fits)
+        centres, chosen = columns.repeat(shifts), lines.stretches.chosen
+        centres[chosen] = lines.stretches.columns.subtract(lines.fitted, -shifts)
+        gain[chosen] = lines.gain(fit.fits)
+    gain[medians] = 1
+    sizes = weighted(np.sign(gain), block.sizes)
+    if block.values is not None:
+        twice = block.values.edges[medians] + block.values.edges[medians + 1]
+        centres[medians] = (block.tamed[(twice - 1) >> 1] + block.tamed[twice >> 1]) / 2
+        sizes[medians] -= _ROWS_FOR_MEDIAN
+    if block.zeros is not None:
+        at = block.zero_values
+        centres[at], gain[at] = block.zeros.median() * np.isin(at, medians), 0  # the stand-ins
+    return centres, sizes, None if lines is None and gain.all() else gain
+
+
+def _medians_effect(layout: Layout, medians: Ints) -> Floats | None:
     """A level's median makes its scores agree by about 1/n, which many levels would detect."""
-    columns, sizes = layout.block.columns, layout.block.sizes
-    n_medians = columns.sum(has_median) * ~layout.many_valued
-    if sizes is None or n_medians.max() < MANY_VALUES:
+    block = layout.block
+    if block.sizes is None or len(medians) < MANY_VALUES or not block.categorical.any():
         return None
-    mean_inverse = ratio(columns.sum(has_median / sizes), n_medians)
-    return 1 + SMALL_LEVEL_EFFECT * mean_inverse * (n_medians >= MANY_VALUES)
+    columns = Segments(medians.searchsorted(block.columns.edges))
+    are_many = (columns.lengths >= MANY_VALUES) & block.categorical
+    if not are_many.any():
+        return None
+    mean_inverse = ratio(columns.sum(1 / block.sizes[medians]), columns.lengths)
+    return 1 + SMALL_LEVEL_EFFECT * mean_inverse * are_many
 
 
 def between_neighbours(
-    layout: Layout,
-    deviations: Deviations,
-    edges: Floats,
-    kept: Floats,
-    is_rough: Bools,
-    others: Spread | None,
+    others: Spread, deviations: Deviations, edges: Floats, flat: Ints, is_rough: Bools
 ) -> Spread:
-    """Score each value of the rough columns by its ``kept`` differences to the values beside it."""
-    block, columns = layout.block, layout.block.columns
-    differences, n_kept = edges * kept, columns.sum(kept)
+    """Score each value of the rough columns by its ``flat`` edges to the values beside it.
+
+    The other columns keep their scores, whose arrays are taken over.
+    """
+    block, scores, rough = others.layout.block, others.scores, is_rough.nonzero()[0]
+    values, columns = block.columns.entries(rough), block.columns.take(rough)
+    kept = np.zeros(len(edges), dtype=bool)
+    kept[flat] = True
+    kept = kept.take(values) * 1.0
+    differences, n_kept = edges.take(values) * kept, columns.sum(kept)
     typical = ratio(columns.sum(differences), n_kept)
     bound = deviations.multiple * typical * (typical > _ROUNDING)
     np.minimum(differences, columns.repeat(bound), out=differences)
     count = either_side(kept)
     means = either_side(differences) / np.maximum(count, 1)
-    scores = NumericScores(means, means * means, count / 2, deviations.law)
-    of_rows = (
-        block.for_each_row(np.where(count > 0, means, np.nan)) if deviations.keep_rows else None
-    )
-    if others is not None:
-        smooth = columns.entries((~is_rough).nonzero()[0])
-        means[smooth], scores.mean_squares[smooth] = (
-            others.scores.means[smooth],
-            others.scores.mean_squares[smooth],
-        )
-        assert scores.sizes is not None
-        scores.sizes[smooth] = 1 if others.scores.sizes is None else others.scores.sizes[smooth]
-        if of_rows is not None and others.of_rows is not None:
-            of_rows = np.where(is_rough.repeat(block.x.shape[1]), of_rows, others.of_rows)
+    assert scores.sizes is not None
+    scores.means[values], scores.mean_squares[values] = means, means * means
+    scores.sizes[values] = count / 2
+    of_rows = others.of_rows
+    if of_rows is not None:
+        own = block.for_each_row(np.where(scores.sizes > 0, scores.means, np.nan))
+        of_rows = np.where(is_rough.repeat(block.x.shape[1]), own, of_rows)
     # Two differences that share a row correlate by a half at most.
-    overlap = ratio(columns.sum(count == 2), n_kept)
-    residuals, bound = (means, bound) if others is None else (others.residuals, others.bound)
-    return Spread(
-        layout, scores, residuals, bound, of_rows, is_rough * (1 + overlap) / (1 - overlap / 4)
-    )
-
-
-def _centres(
-    block: SortedBlock, has_median: Bools | None, lines: Lines | None
-) -> tuple[Floats, Floats | None, Floats | None]:
-    """Return each value's fitted y, its number of scored rows, and the factor for its residuals."""
-    if has_median is None:
-        assert lines is not None
-        return lines.centres(), lines.weights, lines.gain()
-    values, sizes = block.values, block.sizes
-    assert values is not None
-    assert sizes is not None
-    chosen = has_median.nonzero()[0]
-    twice = values.first[chosen] + values.last[chosen]
-    centres, scored, gain = np.zeros(values.count), np.zeros(values.count), None
-    if lines is not None:
-        assert lines.weights is not None
-        centres, scored, gain = lines.centres(), lines.weights.copy(), lines.gain()
-        gain[chosen] = 1
-    centres[chosen] = (block.tamed[twice >> 1] + block.tamed[(twice + 1) >> 1]) / 2
-    scored[chosen] = sizes[chosen] - _ROWS_FOR_MEDIAN
-    if block.zeros is not None:
-        centres[block.zero_values] = block.zeros.median() * has_median[block.zero_values]
-    return centres, scored, gain
+    overlap, effect = ratio(columns.sum(count == 2), n_kept), np.zeros(block.n_columns)
+    effect[rough] = (1 + overlap) / (1 - overlap / 4)
+    return replace(others, of_rows=of_rows, overlap_effect=effect)

@@ -70,23 +70,24 @@ class Parts(NamedTuple):
     between: Floats  # |S|²/W
     squares: Floats  # Q
     variance_weights: Floats  # H
-    law: ScoreLaw
     guard_share: Floats  # θ
     n_units: Floats
+    square_trace: Floats  # of the scores' law
+    is_one_law: Floats
 
 
 def own_variances(parts: Parts) -> tuple[Floats, Floats]:
     """Return the variance of each part's S as its rows show it, and half the variance of that."""
-    weights, between, squares, law = parts.weights, parts.between, parts.squares, parts.law
+    weights, between, squares = parts.weights, parts.between, parts.squares
     n_rows = np.maximum(ratio(weights * weights, parts.variance_weights), 1)
+    # Under one law the own variance only guards the far tail, with a share of the raw squares.
+    guard = weights * (1 + parts.guard_share * (squares / n_rows - 1))
+    if parts.is_one_law.all():
+        return guard, np.zeros(len(guard))
     within = (squares - between) / np.maximum(n_rows - 1, 1)
     # A few equal rows are no proof of a small variance, and one row is only its own square. Nor
     # are a few loud rows that agree in sign, as n of them do with probability 2^(1 − n).
     by_signs = np.exp2(1 - np.minimum(n_rows, 64)) * np.minimum(squares / parts.n_units, 1)
-    own = weights * np.maximum(
-        within, between * np.maximum(by_signs, 1 / (n_rows * n_rows * n_rows))
-    )
-    noise = own * own / ((n_rows - 1) / law.square_trace + 2)
-    # Under one law the own variance only guards the far tail, with a share of the raw squares.
-    guard = weights + parts.guard_share * (squares * weights / n_rows - weights)
-    return np.where(law.is_one_law, guard, own), noise * (1 - law.is_one_law)
+    own = np.maximum(within, between * np.maximum(by_signs, 1 / (n_rows * n_rows * n_rows)))
+    own *= weights * (1 - parts.is_one_law)
+    return own + guard * parts.is_one_law, own * own / ((n_rows - 1) / parts.square_trace + 2)

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..._utils._arrays import Floats, ratio, row_sums, times
 from ..._utils._segments import Segments
-from ..._utils._tails import QuadraticForm
 from .._constants import COSINES
 from ._analysis import squared_norms
 from ._form import Moments
@@ -77,14 +76,13 @@ def own_anova_moments(
     )
 
 
-def neighbour_forms(neighbours: Neighbours, law: ScoreLaw) -> tuple[QuadraticForm, QuadraticForm]:
+def neighbour_variances(neighbours: Neighbours, law: ScoreLaw) -> tuple[Floats, Floats]:
     """A joins each unit to the next, which makes T the numerator of nCor. Pooled, then own."""
-    count, excess = neighbours.n_pairs[:, None], neighbours.excess[:, None]
-    pooled = count * law.square_trace
     # As in a t test, the products' scatter is taken about their own mean.
-    of_mean = ratio(excess * excess, count)
-    own = np.maximum(neighbours.squares[:, None] - of_mean, ratio(of_mean, count))
-    return QuadraticForm(excess, pooled), QuadraticForm(excess, own)
+    per_pair = ratio(1.0, neighbours.n_pairs)
+    of_mean = np.square(neighbours.excess) * per_pair
+    own = np.maximum(neighbours.squares - of_mean, of_mean * per_pair)
+    return neighbours.n_pairs * law.square_trace, own
 
 
 def _shares(weights: Floats, runs: Segments) -> Floats:

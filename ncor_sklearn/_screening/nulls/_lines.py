@@ -1,11 +1,12 @@
 """A robust line in each stretch of a column. Nothing else uses more of x than its order."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from ..._utils._arrays import Bools, Floats, clamp, ratio, row_sums
-from ..._utils._segments import Segments, either_side, with_next
+from ..._utils._arrays import Bools, Floats, Ints, clamp, origins, ratio, row_sums, weighted
+from ..._utils._segments import Segments, either_side
 from .._constants import (
     HUBER_BOUND,
     MAX_DRIFT,
@@ -24,172 +25,229 @@ _MEAN_DEVIATION = np.sqrt(2 / np.pi)  # of a standard normal
 
 
 @dataclass(frozen=True)
-class Lines:
-    """Arrays have an entry for each value, unless they say otherwise."""
+class Stretches:
+    """The values of a block that lie on lines, and their rows.
+
+    Each column has as many stretches, though they may be empty.
+    """
 
     layout: Layout
-    stretches: Segments  # of values; each column has as many, and one more for its gaps
-    weights: Floats | None  # the value's rows if it is on a line, else 0; None if all are 1
+    chosen: Ints  # among the block's values
+    sizes: Floats | None  # of those; None if all are 1
+    ties: Segments | None  # the rows of each
+    values: Segments  # of each stretch
+    rows: Segments  # of each stretch
+    columns: Segments  # the values of each column
+
+    @classmethod
+    def of(cls, layout: Layout, on_lines: Bools, excluded: Ints) -> "Stretches":
+        """Take the values of some columns, but for their gaps and the ``excluded``."""
+        block, n_cells = layout.block, layout.most_cells
+        # A third as many as cells, so that the cells can show what the lines miss.
+        most = np.minimum(block.columns.lengths // (2 * MIN_ROWS_FOR_FIT), layout.n_cells // 3)
+        counts = _POWERS_OF_THREE[_POWERS_OF_THREE[1:].searchsorted(most * on_lines, "right"), None]
+        first_cells = np.minimum(np.arange(counts.max() + 1), counts) * (n_cells // counts)
+        starts = layout.cells.first.reshape(-1, n_cells + 1)
+        every = Segments(np.append(starts.take(first_cells + origins(starts)), block.columns.size))
+        is_used = ((first_cells < n_cells) & on_lines[:, None]).reshape(-1)  # the last is the gaps
+        n_rows = every.lengths
+        if block.values is not None:
+            n_rows = np.diff(block.values.edges[every.edges])
+            holders = every.edges.searchsorted(excluded, "right") - 1
+            np.subtract.at(n_rows, holders, block.values.lengths[excluded])
+        is_used &= n_rows >= MIN_ROWS_FOR_FIT
+        is_chosen = is_used.repeat(every.lengths)
+        is_chosen[excluded] = False
+        chosen = is_chosen.nonzero()[0]
+        values = Segments(chosen.searchsorted(every.edges))
+        columns = Segments(values.edges[:: first_cells.shape[1]])
+        if block.values is None:
+            return cls(layout, chosen, None, None, values, values, columns)
+        ties = Segments.of_lengths(block.values.lengths.take(chosen))
+        rows = Segments(ties.edges[values.edges])
+        return cls(layout, chosen, ties.lengths.astype(np.float64), ties, values, rows, columns)
+
+    def x(self) -> Floats:
+        """Return x at the values, over a power of two so that no square overflows."""
+        block = self.layout.block
+        ends = np.array([block.columns.first, block.columns.last - self.layout.has_gaps])
+        exponent = np.frexp(np.abs(block.x_at(ends)).max(axis=0))[1]
+        x = block.x_at(self.chosen)
+        x *= self.columns.repeat(np.ldexp(1.0, -clamp(exponent, -1000, 1000)))
+        return x
+
+    def y(self) -> Floats:
+        """Return the tamed y of the rows."""
+        block = self.layout.block
+        if self.ties is None or block.values is None:
+            return block.tamed.take(self.chosen)
+        shifts = block.values.first.take(self.chosen) - self.ties.first
+        return block.tamed.take(self.ties.repeat(shifts) + np.arange(self.ties.size))
+
+    def are_adjacent(self, runs: Segments) -> Bools:
+        """Tell whether the block's next value follows each value, within some runs of them."""
+        follows = np.zeros(len(self.chosen) + 1, dtype=bool)
+        np.equal(self.chosen[1:] - self.chosen[:-1], 1, out=follows[1:-1])
+        follows[runs.first] = False
+        return follows[1:]
+
+    def centred(self, of_values: Floats) -> tuple[Floats, Floats]:
+        """Take off each stretch's mean over its rows. Also return its sum of squares."""
+        mean = ratio(self.values.sum(weighted(of_values, self.sizes)), self.rows.lengths)
+        centred = self.values.subtract(of_values, mean)
+        return centred, self.values.dot(weighted(centred, self.sizes), centred)
+
+    def by_column(self, of_stretches: Floats) -> Floats:
+        return row_sums(of_stretches.reshape(self.columns.count, -1))
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Arrays have an entry for each value of the stretches, unless they say otherwise."""
+
+    stretches: Stretches
     n_rows: Floats  # of each stretch
-    x: Floats
     per_square: Floats  # of each stretch: one over the sum of squares of x about its mean
     fitted: Floats
+    of_rows: Floats  # each row's residual
     residuals: Floats  # their clipped mean, scaled to the variance of one row
 
     @classmethod
-    def of(cls, layout: Layout, excluded: Bools | None) -> "Lines":
-        """Fit all values but the gaps and the ``excluded``."""
-        block, columns = layout.block, layout.block.columns
-        # A third as many as cells, so that the cells can show what the lines miss.
-        most = clamp(columns.lengths // (2 * MIN_ROWS_FOR_FIT), 1, layout.n_cells // 3)
-        stretches = layout.cut(
-            _POWERS_OF_THREE[_POWERS_OF_THREE.searchsorted(most, "right") - 1],
-            max(layout.most_cells // 3, 1),
-        )
-        x, weights = block.x_at(), block.sizes
-        if weights is not None:
-            weights = weights.copy() if excluded is None else weights * ~excluded
-        gaps = columns.last[np.isinf(x[columns.last])]
-        if len(gaps):
-            weights = np.ones(len(x)) if weights is None else weights
-            x[gaps] = weights[gaps] = 0
-        n_rows = stretches.lengths.astype(float) if weights is None else stretches.sum(weights)
-        if weights is not None:
-            n_rows *= n_rows >= MIN_ROWS_FOR_FIT
-            weights *= stretches.repeat(np.sign(n_rows))
-        # A power of two, so that no square overflows.
-        ends = [columns.first, np.maximum(columns.last - 1, columns.first), columns.last]
-        exponent = np.frexp(np.abs(x[ends]).max(axis=0))[1]
-        x *= columns.repeat(np.ldexp(1.0, -clamp(exponent, -1000, 1000)))
+    def of(cls, stretches: Stretches) -> "Lines":
+        rows, ties = stretches.rows, stretches.ties
+        n_rows = rows.lengths.astype(np.float64)
+        centred, squares = stretches.centred(stretches.x())
+        per_row, per_square = ratio(1.0, n_rows), ratio(1.0, squares * (squares > _TINY))
+        x = centred if ties is None else ties.repeat(centred)
+        slopes, levels = np.zeros((2, rows.count))
 
-        per_row = ratio(1.0, n_rows)
-        centred = stretches.subtract(x, stretches.sum(_weighted(x, weights)) * per_row)
-        x_squares = stretches.dot(_weighted(centred, weights), centred)
-        per_square = ratio(1.0, x_squares * (x_squares > _TINY))
-
-        def totals(of_rows: Floats) -> Floats:
-            sums = of_rows if block.values is None else block.values.sum(of_rows)
-            return sums if weights is None else sums * (weights > 0)
-
-        def least_squares(totals: Floats) -> Floats:
-            line = stretches.repeat(stretches.dot(centred, totals) * per_square)
-            line *= centred
-            line += stretches.repeat(stretches.sum(totals) * per_row)
-            return line
+        def least_squares(response: Floats) -> Floats:
+            """Add its line to the fit, and return that at the rows."""
+            slope, level = rows.dot(x, response) * per_square, rows.sum(response) * per_row
+            np.add(slopes, slope, out=slopes)
+            np.add(levels, level, out=levels)
+            return _line(rows, x, slope, level)
 
         # An outlier would tilt its whole line. So the residuals are clipped and fitted again,
         # which leads to Huber's (1964) estimate. The root makes their scale robust.
-        fitted = least_squares(_weighted(block.tamed_means, weights))
+        residuals = stretches.y()
+        step = least_squares(residuals)
         for _ in range(_HUBER_STEPS):
-            residuals = block.tamed - block.for_each_row(fitted)
-            roots = stretches.sum(totals(np.sqrt(np.abs(residuals)))) * per_row
-            bound = block.for_each_row(stretches.repeat(HUBER_BOUND * roots * roots))
-            step = least_squares(totals(clamp(residuals, -bound, bound)))
-            fitted += step
+            residuals -= step
+            roots = rows.sum(np.sqrt(np.abs(residuals, out=step), out=step)) * per_row
+            bound = HUBER_BOUND * roots * roots
+            step = least_squares(_clipped(rows, residuals, bound))
         # The checks of the fit need residuals that are nearly normal, so only outliers are clipped.
-        bound *= _CHECK_BOUND
-        residuals = totals(clamp(residuals, -bound, bound)) - _weighted(step, weights)
+        left = _clipped(rows, residuals, _CHECK_BOUND * bound)
+        left -= step
+        residuals -= step
+        del step
+        left = left if ties is None else ties.sum(left)
         # Under skew their mean is not the lines' level, and would pass for a pattern.
-        offsets = ratio(columns.sum(residuals), row_sums(n_rows.reshape(columns.count, -1)))
-        residuals -= _weighted(columns.repeat(offsets), weights)
-        if weights is not None:
-            residuals /= np.sqrt(np.maximum(weights, 1))
-        return cls(layout, stretches, weights, n_rows, x, per_square, fitted, residuals)
+        offsets = ratio(stretches.columns.sum(left), stretches.by_column(n_rows))
+        left -= weighted(stretches.columns.repeat(offsets), stretches.sizes)
+        if stretches.sizes is not None:
+            left /= np.sqrt(stretches.sizes)
+        fitted = _line(stretches.values, centred, slopes, levels)
+        return cls(stretches, n_rows, per_square, fitted, residuals, left)
 
-    def without(self, stretches: Bools) -> "Lines":
-        """Leave some stretches out."""
-        if not stretches.any():
-            return self
-        kept = self.stretches.repeat(1.0 - stretches)
-        return replace(self, weights=_weighted(kept, self.weights), n_rows=self.n_rows * ~stretches)
+    def gain(self, fits: Bools) -> Floats:
+        """Make up for the two parameters that each line took. It is 0 unless the line ``fits``."""
+        return self.stretches.values.repeat(np.sqrt(ratio(self.n_rows * fits, self.n_rows - 2)))
 
-    def by_column(self, of_stretches: Floats) -> Floats:
-        return row_sums(of_stretches.reshape(self.layout.block.n_columns, -1))
-
-    def gain(self) -> Floats:
-        """Return the factor that makes up for the two parameters that each line took."""
-        return self.stretches.repeat(np.sqrt(ratio(self.n_rows, self.n_rows - 2)))
-
-    def centres(self) -> Floats:
-        """Return the lines, moved to the median of each column's residuals.
+    def shifts(self, fits: Bools) -> Floats:
+        """Return the median of each column's residuals, about the lines that fit.
 
         About the median, a small error of the fit leaves the mean absolute residual as it is.
         """
-        block = self.layout.block
-        residuals = block.tamed - block.for_each_row(self.fitted)
-        if self.weights is not None:
-            residuals[block.for_each_row(self.weights == 0)] = np.inf
-        residuals.reshape(block.x.shape).sort()
-        count = self.by_column(self.n_rows).astype(np.intp)
-        starts = block.starts
-        medians = (residuals[starts + (count - 1) // 2] + residuals[starts + count // 2]) / 2
-        return block.columns.subtract(self.fitted, -np.where(count > 0, medians, 0))
+        residuals = self.of_rows[fits.repeat(self.stretches.rows.lengths)]
+        ends = self.stretches.by_column(self.n_rows * fits).cumsum().astype(np.intp).tolist()
+        return np.array([_median(residuals[start:end]) for start, end in pairwise([0, *ends])])
 
     def misses(self) -> Bools:
         """Tell for each stretch whether its residuals are larger than its noise can explain.
 
         The noise shows in the differences of neighbours (von Neumann, 1941), and within ties.
         """
-        block, stretches, z = self.layout.block, self.stretches, self.residuals
-        present = np.ones(len(z)) if self.weights is None else np.sign(self.weights)
-        differences, pairs = np.zeros((2, len(z)))
-        np.multiply(present[1:], present[:-1], out=pairs[:-1])
-        pairs[stretches.last] = 0
-        np.subtract(z[1:], z[:-1], out=differences[:-1])
-        count = stretches.sum(present)
-        noise = ratio(stretches.dot(np.abs(differences), pairs), np.sqrt(2) * stretches.sum(pairs))
-        margin = np.minimum(ratio(STRETCH_MISFIT, np.sqrt(count)), MOST_STRETCH_MISFIT)
-        noise *= 1 + margin - ratio(1.0, count)
-        if self.weights is not None and block.values is not None:
-            within = stretches.dot(self.weights, block.tamed_mean_squares - block.tamed_means**2)
-            within = _MEAN_DEVIATION * np.sqrt(ratio(np.maximum(within, 0), self.n_rows - count))
-            within *= 1 + ratio(2 * STRETCH_MISFIT, np.sqrt(count))
+        stretches, values, z = self.stretches, self.stretches.values, self.residuals
+        pairs, count = stretches.are_adjacent(values), np.maximum(values.lengths, 1.0)
+        differences = _with_adjacent(np.subtract, z, pairs)
+        noise = ratio(values.sum(np.abs(differences, out=differences)), values.sum(pairs))
+        margin = STRETCH_MISFIT / np.sqrt(count)
+        noise *= (1 + np.minimum(margin, MOST_STRETCH_MISFIT) - 1 / count) / np.sqrt(2)
+        if (is_tied := self.n_rows >= 2 * count).any() and stretches.sizes is not None:
+            variances = stretches.layout.block.tamed_variances.take(stretches.chosen)
+            within = np.maximum(values.dot(stretches.sizes, variances), 0)
+            within = _MEAN_DEVIATION * np.sqrt(ratio(within, self.n_rows - count))
+            within *= 1 + 2 * margin
             # Copies show no noise within.
-            usable = (self.n_rows >= 2 * count) & (within > 1e-6)
-            noise = np.where(usable, np.minimum(noise, within), noise)
-        return stretches.sum(np.abs(z)) > count * noise
+            noise = np.where(is_tied & (within > 1e-6), np.minimum(noise, within), noise)
+        return values.sum(np.abs(z)) > count * noise
 
     def leave_a_pattern(self) -> Bools:
         """Tell whether each column's residuals agree within cells, or between neighbours."""
-        columns, cells, z = self.layout.block.columns, self.layout.cells, self.residuals
+        stretches, columns, z = self.stretches, self.stretches.columns, self.residuals
+        cells = Segments(stretches.chosen.searchsorted(stretches.layout.cells.edges))
         squares = cells.dot(z, z)
-        chi_square = self.by_column(ratio(np.square(cells.sum(z)), squares))
-        n_parameters = 2 * self.by_column(np.sign(self.n_rows))
-        df = np.maximum(self.by_column(np.sign(squares)) - n_parameters, 1)
-        products = with_next(np.multiply, z, columns)
-        count = columns.lengths if self.weights is None else columns.sum(np.sign(self.weights))
-        excess = columns.sum(products) + n_parameters * ratio(self.by_column(squares), count)
+        chi_square = stretches.by_column(ratio(np.square(cells.sum(z)), squares))
+        n_parameters = 2 * stretches.by_column(np.sign(self.n_rows))
+        df = np.maximum(stretches.by_column(np.sign(squares)) - n_parameters, 1)
+        products = _with_adjacent(np.multiply, z, stretches.are_adjacent(columns))
+        mean_square = ratio(stretches.by_column(squares), columns.lengths)
+        excess = columns.sum(products) + n_parameters * mean_square
         agree = excess > MISFIT_Z * np.sqrt(columns.dot(products, products))
         return agree | (chi_square > df + 2 * MISFIT_Z * np.sqrt(df))
 
-    def flat_edges(self, differences: Floats) -> Floats:
-        """Return 1 where the mean can hardly move between a value and the next, and else 0."""
-        columns, stretches, y = (
-            self.layout.block.columns,
-            self.stretches,
-            self.layout.block.tamed_means,
-        )
-        y = stretches.subtract(y, ratio(stretches.sum(_weighted(y, self.weights)), self.n_rows))
+    def flat_edges(self, differences: Floats) -> Ints:
+        """Return the block's values from which the mean can hardly move to the next.
+
+        ``differences`` are the expected distances in y to the next, for all values of the block.
+        """
+        stretches, values, columns = self.stretches, self.stretches.values, self.stretches.columns
+        differences = differences.take(stretches.chosen)
+        squares = stretches.centred(stretches.layout.block.tamed_means.take(stretches.chosen))[1]
         # The ratio of the standard deviations is the slope of a line, and is steep for a step too.
-        slopes = np.sqrt(stretches.dot(_weighted(y, self.weights), y) * self.per_square)
-        present = np.ones(len(y)) if self.weights is None else np.sign(self.weights)
-        distances, kept = (
-            with_next(np.subtract, self.x, columns),
-            with_next(np.multiply, present, columns),
-        )
-        typical = ratio(
-            stretches.sum(either_side(differences * kept)), stretches.sum(either_side(kept))
-        )
-        drift = stretches.repeat(ratio(slopes, typical))
+        slopes = np.sqrt(squares * self.per_square)
+        adjacent = stretches.are_adjacent(columns)
+        distances, kept = _with_adjacent(np.subtract, stretches.x(), adjacent), adjacent * 1.0
+        typical = ratio(values.sum(either_side(differences * kept)), values.sum(either_side(kept)))
+        drift = values.repeat(ratio(slopes, typical))
         np.maximum(drift[:-1], drift[1:], out=drift[:-1])
         kept *= distances * drift <= MAX_DRIFT
         # Where rows are sparse the mean may turn unseen, so the whole column's slope counts too.
-        distances *= columns.repeat(ratio(self.by_column(slopes), self.by_column(np.sign(slopes))))
+        slope = ratio(stretches.by_column(slopes), stretches.by_column(np.sign(slopes)))
+        distances *= columns.repeat(slope)
         for _ in range(2):
             typical = ratio(columns.dot(differences, kept), columns.sum(kept))
             kept *= distances <= columns.repeat(MAX_DRIFT * typical)
-        return kept
+        return stretches.chosen.compress(kept > 0)
 
 
-def _weighted(values: Floats, weights: Floats | None) -> Floats:
-    return values if weights is None else values * weights
+def _line(runs: Segments, x: Floats, slopes: Floats, levels: Floats) -> Floats:
+    line = runs.repeat(slopes)
+    line *= x
+    line += runs.repeat(levels)
+    return line
+
+
+def _clipped(runs: Segments, values: Floats, bounds: Floats) -> Floats:
+    clipped = runs.repeat(bounds)
+    np.minimum(values, clipped, out=clipped)
+    return np.maximum(clipped, runs.repeat(-bounds), out=clipped)
+
+
+def _with_adjacent(operation: np.ufunc, values: Floats, are_adjacent: Bools) -> Floats:
+    """Return operation(next entry, entry) where the two are adjacent, and else 0."""
+    result = np.empty(len(values))
+    operation(values[1:], values[:-1], out=result[:-1])
+    result[~are_adjacent] = 0
+    return result
+
+
+def _median(values: Floats) -> float:
+    """As ``np.median`` in place, in a fraction of its time. It is 0 for no values."""
+    if not len(values):
+        return 0.0
+    middle = len(values) // 2
+    values.partition(middle)
+    return (values.item(middle) + values[: (len(values) + 1) // 2].max()) / 2

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ..._utils._arrays import Floats, Ints, dot, row_dots
+from ..._utils._arrays import Floats, Ints, dot, ratio, row_dots, weighted
 from ..._utils._caching import cached_property
 from ..._utils._segments import Segments, with_next
 from .._constants import MIN_CLASS_ROWS
-from ..order import ClassShares, SortedBlock
+from ..order import ClassShares, Layout, SortedBlock, Weights
 
 
 class ScoreLaw(NamedTuple):
-    """The shape of the scores, for a covariance Σ with trace 1: numbers, or (k, 1) arrays."""
+    """The shape of the scores, for a covariance Σ with trace 1: numbers, or one a column."""
 
     square_trace: Any = 1.0  # of Σ²
     cube_trace: Any = 1.0  # of Σ³
@@ -21,7 +21,11 @@ class ScoreLaw(NamedTuple):
     is_one_law: Any = False  # the null gives every row the same law, not just the same mean
 
     def for_columns(self, n_columns: int) -> "ScoreLaw":
-        return ScoreLaw._make(np.array(self)[:, None, None].repeat(n_columns, axis=1))
+        return ScoreLaw._make(np.array(self)[:, None].repeat(n_columns, axis=1))
+
+    def take(self, columns: Ints) -> "ScoreLaw":
+        """Return the law of some columns, shaped to serve all their kernels."""
+        return ScoreLaw._make(np.array(self)[:, columns, None])
 
     @classmethod
     def of(cls, numbers: Floats, is_one_law: bool) -> "ScoreLaw":
@@ -32,7 +36,7 @@ class ScoreLaw(NamedTuple):
         return cls(product_cube=squared_skew, is_one_law=is_one_law)
 
 
-_UNSKEWED = ScoreLaw()
+_UNSKEWED, _ALL = ScoreLaw(), slice(None)
 
 
 class Scores(Protocol):
@@ -49,15 +53,14 @@ class Scores(Protocol):
     def mean_squares(self) -> Floats:
         """The mean of |s|²."""
 
-    @property
-    def squared_means(self) -> Floats:
-        """|m|²."""
+    def variances(self, values: Ints | slice = ...) -> Floats:
+        """Return the mean of |s − m|² at some values, or at all."""
 
     def totals(self, weights: Floats | None, segments: Segments) -> Floats:
         """Add up weight·m over runs of values, as (dimensions, runs)."""
 
-    def squared_distances(self, centre: Floats, columns: Segments) -> Floats:
-        """Return |m − centre|², for a centre of shape (k, dimensions)."""
+    def level_between(self, weights: Weights, centre: Floats, layout: Layout) -> Floats:
+        """Return |S|²/W for the layout's parts, about a centre of shape (k, dimensions)."""
 
     def neighbour_products(self, centre: Floats, columns: Segments) -> Floats:
         """Return (m − centre)·(the next value's m − centre), and 0 for a column's last."""
@@ -79,15 +82,16 @@ class NumericScores:
             block.means(in_order, by_rank), block.means(in_order, by_rank, 2), block.sizes, law
         )
 
-    @property
-    def squared_means(self) -> Floats:
-        return np.square(self.means)
+    def variances(self, values: Ints | slice = _ALL) -> Floats:
+        return self.mean_squares[values] - np.square(self.means[values])
 
     def totals(self, weights: Floats | None, segments: Segments) -> Floats:
-        return segments.sum(self.means if weights is None else weights * self.means)[None]
+        return segments.sum(weighted(self.means, weights))[None]
 
-    def squared_distances(self, centre: Floats, columns: Segments) -> Floats:
-        return np.square(columns.subtract(self.means, centre[:, 0]))
+    def level_between(self, weights: Weights, centre: Floats, layout: Layout) -> Floats:
+        totals = layout.parts.subtract(self.means[layout.part_values], centre[:, 0])
+        totals = layout.with_rest(totals * weights.levels, 0.0)
+        return ratio(totals * totals, weights.levels)
 
     def neighbour_products(self, centre: Floats, columns: Segments) -> Floats:
         return with_next(np.multiply, columns.subtract(self.means, centre[:, 0]), columns)
@@ -111,16 +115,15 @@ class VectorScores:
     def mean_squares(self) -> Floats:
         return np.sum([part.mean_squares for part in self.parts], axis=0)
 
-    @property
-    def squared_means(self) -> Floats:
-        return np.sum([part.squared_means for part in self.parts], axis=0)
+    def variances(self, values: Ints | slice = _ALL) -> Floats:
+        return np.sum([part.variances(values) for part in self.parts], axis=0)
 
     def totals(self, weights: Floats | None, segments: Segments) -> Floats:
         return np.vstack([part.totals(weights, segments) for part in self.parts])
 
-    def squared_distances(self, centre: Floats, columns: Segments) -> Floats:
+    def level_between(self, weights: Weights, centre: Floats, layout: Layout) -> Floats:
         pairs = zip(self.parts, centre.T[..., None], strict=True)
-        return np.sum([part.squared_distances(each, columns) for part, each in pairs], axis=0)
+        return np.sum([part.level_between(weights, each, layout) for part, each in pairs], axis=0)
 
     def neighbour_products(self, centre: Floats, columns: Segments) -> Floats:
         pairs = zip(self.parts, centre.T[..., None], strict=True)
@@ -158,14 +161,23 @@ class ClassScores:
         return self.shares.means(self.weights)
 
     @cached_property
-    def squared_means(self) -> Floats:
+    def _squared_means(self) -> Floats:
         return self.shares.matches(self.weights)
+
+    def variances(self, values: Ints | slice = _ALL) -> Floats:
+        return self.mean_squares[values] - self._squared_means[values]
 
     def totals(self, weights: Floats | None, segments: Segments) -> Floats:
         return (self.shares.table(weights, segments) * np.sqrt(self.weights)).T
 
-    def squared_distances(self, centre: Floats, columns: Segments) -> Floats:
-        return self.squared_means - 2 * self._along(centre, columns)
+    def level_between(self, weights: Weights, centre: Floats, layout: Layout) -> Floats:
+        # No table of levels by classes is made, since both may be many.
+        columns, values, rest = layout.block.columns, layout.part_values, layout.parts.last
+        distances = self._squared_means[values] - 2 * self._along(centre, columns)[values]
+        totals = self.totals(weights.units, columns).T - weights.levels[rest, None] * centre
+        between = distances * weights.levels
+        between[rest] = ratio(row_dots(totals, totals), weights.levels[rest])
+        return between
 
     def neighbour_products(self, centre: Floats, columns: Segments) -> Floats:
         products = self.shares.matches_with_next(self.weights)

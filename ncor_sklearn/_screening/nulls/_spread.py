@@ -26,12 +26,15 @@ from .._constants import (
 )
 from ..order import Layout
 from ._analysis import analyse
-from ._deviations import Deviations, Spread, about_fit, about_one_median, between_neighbours
-from ._lines import Lines
+from ._deviations import Deviations, Fit, Spread, about_fit, about_one_median, between_neighbours
+from ._lines import Lines, Stretches
 from ._scores import NumericScores
 from ._sums import ColumnSums
 
 _BARELY_CLIPPED = 0.95  # of the variance is left, and clipping is not worth its pass
+# Tie-free columns take fewer passes about one median, which pays for scoring so many cells apart.
+_MIN_UNMOVED_CELLS = 2**15
+_NONE = np.empty(0, dtype=np.intp)
 
 
 def spread_scores(
@@ -41,34 +44,19 @@ def spread_scores(
 
     ``mean`` are the sums of the mean test, and ``edges`` the differences of neighbouring values.
     """
-    block, columns = layout.block, layout.block.columns
+    block, everything = layout.block, slice(None)
     moved = _moves_the_mean(layout, deviations, mean)
-    on_lines, is_large, large_share = moved, None, np.zeros(block.n_columns)
-    if block.sizes is not None and moved.any():
-        fewest = MIN_ROWS_FOR_FIT * np.where(layout.many_valued, 1, mean.design_effect)
-        is_large = block.sizes >= columns.repeat(fewest)
-        # One huge value, such as the zeros, says nothing about the size of the others.
-        largest = columns.max(block.sizes)
-        large_share = ratio(
-            columns.dot(block.sizes, is_large) - largest, block.target.n_rows - largest
-        )
-        if (is_label := moved & (mean.label_share > MAX_LABEL_SHARE)).any():
-            large_share *= ~is_label | (_share_of_repeats(layout) < MAX_REPEATS)
-        on_lines = moved & (large_share < MEDIANS_SHARE) & ~block.categorical
-
-    by_medians = moved & ~on_lines
-    if not by_medians.any() and not on_lines.all():
-        yield slice(None), about_one_median(layout, deviations)
-    if is_large is not None and by_medians.any():
-        has_median = is_large & columns.repeat(by_medians)
-        yield slice(None), about_fit(layout, deviations, has_median, fitted=by_medians)
-    if len(chosen := on_lines.nonzero()[0]):
-        values = slice(None) if on_lines.all() else columns.entries(chosen)
-        some, is_large = layout.take(chosen), None if is_large is None else is_large[values]
-        yield (
-            chosen,
-            _about_lines(some, deviations, is_large, large_share[chosen] >= 0.5, edges[values]),
-        )
+    chosen = moved.nonzero()[0]
+    if not len(chosen):
+        yield everything, about_one_median(layout, deviations)
+    elif block.sizes is not None:
+        yield everything, _about_tied(layout, deviations, mean, moved, edges)
+    elif (block.n_columns - len(chosen)) * block.target.n_rows < _MIN_UNMOVED_CELLS:
+        yield everything, _about_lines(layout, deviations, Fit(moved, _NONE), moved, edges)
+    else:
+        yield everything, about_one_median(layout, deviations)
+        edges, moved = edges.reshape(block.x.shape)[chosen].reshape(-1), moved[chosen]
+        yield chosen, _about_lines(layout.take(chosen), deviations, Fit(moved, _NONE), moved, edges)
 
 
 def _moves_the_mean(layout: Layout, deviations: Deviations, mean: ColumnSums) -> Bools:
@@ -77,68 +65,91 @@ def _moves_the_mean(layout: Layout, deviations: Deviations, mean: ColumnSums) ->
     if deviations.variance < _BARELY_CLIPPED * variance:  # a heavy tail would hide a shift
         signed = block.tamed.clip(-deviations.bound, deviations.bound)
         means = block.means(signed, signed if block.zeros is None else deviations.signed())
-        analysis = analyse(NumericScores(means, means, block.sizes), block.sizes, layout)
-        variance = deviations.variance
+        scores = NumericScores(means, means, block.sizes)
+        analysis, variance = analyse(scores, layout.by_rows, layout), deviations.variance
     # A shift moves the absolute residuals by its square, so on many rows a faint one is harmless.
     # A level may have few rows whatever the table has.
-    z = np.full(
-        analysis.df.shape[1], clamp(np.sqrt(block.target.n_rows / 50), MISFIT_Z, MOST_MISFIT_Z)
-    )
-    agree = mean.neighbours.excess > z[0] * np.sqrt(mean.neighbours.n_pairs + 1)
-    z[-1] = MISFIT_Z
-    in_parts = analysis.exceeds(z, variance * mean.design_effect).any(axis=1)
+    limit = clamp(np.sqrt(block.target.n_rows / 50), MISFIT_Z, MOST_MISFIT_Z)
+    z = np.array([limit] * (analysis.df.shape[1] - 1) + [MISFIT_Z])
+    noise = variance * mean.design_effect
+    agree = mean.neighbours.excess > limit * np.sqrt(mean.neighbours.n_pairs + 1)
     # Nor is an effect faint if a few rows hold it all.
     finest = slice(-layout.most_cells - 1, None)
     in_cells = ratio(
         np.square(analysis.cell_totals[:, 0, finest]), analysis.cell_weights[:, finest]
     )
-    limit = 2 * np.log(layout.n_cells / ONE_CELL_LEVEL) * variance * mean.design_effect
-    return in_parts | ((agree | (in_cells.max(axis=1) > limit)) & ~block.categorical)
+    agree |= in_cells.max(axis=1) > 2 * np.log(layout.n_cells / ONE_CELL_LEVEL) * noise
+    return analysis.exceeds(z, noise).any(axis=1) | (agree & ~block.categorical)
+
+
+def _about_tied(
+    layout: Layout, deviations: Deviations, mean: ColumnSums, moved: Bools, edges: Floats
+) -> Spread:
+    block, columns, sizes = layout.block, layout.block.columns, layout.block.sizes
+    assert sizes is not None
+    fewest = MIN_ROWS_FOR_FIT * np.where(layout.many_valued, 1, mean.design_effect)
+    large = (sizes >= columns.repeat(fewest)).nonzero()[0]
+    column, of_large = layout.column_of(large), sizes[large]
+    # One huge value, such as the zeros, says nothing about the size of the others.
+    largest = columns.max(sizes)
+    large_share = ratio(
+        np.bincount(column, of_large, block.n_columns) - largest, block.target.n_rows - largest
+    )
+    if (is_label := moved & (mean.label_share > MAX_LABEL_SHARE) & (large_share >= 0.5)).any():
+        large_share *= ~is_label | (_share_of_repeats(layout) < MAX_REPEATS)
+    on_lines = moved & (large_share < MEDIANS_SHARE) & ~block.categorical
+    has_median = (moved & ~on_lines)[column]
+    if not on_lines.any():
+        return about_fit(layout, deviations, Fit(moved, large[has_median]))
+    # A line cannot serve the gaps, nor should one common value set it.
+    is_apart = layout.is_level[large] & (of_large >= COMMON_SHARE * block.target.n_rows)
+    is_apart |= large == np.where(layout.has_gaps, columns.last, -1)[column]
+    has_median |= is_apart & on_lines[column]
+    spare = large[(on_lines & (large_share >= 0.5))[column] & ~has_median]
+    return _about_lines(layout, deviations, Fit(moved, large[has_median]), on_lines, edges, spare)
 
 
 def _share_of_repeats(layout: Layout) -> Floats:
     """Return the share of the units' rows that repeat another's x and y."""
     block = layout.block
     assert block.values is not None
-    assert block.sizes is not None
     repeats = ~block.is_new.reshape(-1)
     repeats[1:] &= block.tamed[1:] == block.tamed[:-1]
-    sums = (layout.without_levels(each) for each in (block.values.sum(repeats), block.sizes))
-    return ratio(*map(block.columns.sum, sums))
+    of_units = block.columns.sum(layout.without_levels(block.values.sum(repeats)))
+    return ratio(of_units, layout.by_rows.levels[layout.parts.last])
 
 
 def _about_lines(
     layout: Layout,
     deviations: Deviations,
-    is_large: Bools | None,
-    mostly_large: Bools,
+    fit: Fit,
+    on_lines: Bools,
     edges: Floats,
+    spare: Ints = _NONE,
 ) -> Spread:
-    block, columns, has_median = layout.block, layout.block.columns, None
-    if block.sizes is not None and is_large is not None:
-        # A line cannot serve the gaps, nor should one common value set it.
-        has_median = np.zeros(columns.size, dtype=bool)
-        apart = layout.levels[block.sizes[layout.levels] >= COMMON_SHARE * block.target.n_rows]
-        apart = np.append(apart, columns.last[layout.has_gaps])
-        has_median[apart] = is_large[apart]
-    lines = Lines.of(layout, has_median)
+    """Add lines to a fit. The ``spare`` values take medians if the lines of their column fail."""
+    block = layout.block
+    lines = Lines.of(Stretches.of(layout, on_lines, fit.medians))
     misses = lines.misses()
-    is_rough = (lines.by_column(lines.n_rows * (misses - 0.5)) > 0) | lines.leave_a_pattern()
-    if has_median is not None and is_large is not None:
-        to_medians = is_rough & mostly_large
-        has_median |= is_large & columns.repeat(to_medians)
-        misses |= to_medians.repeat(len(misses) // block.n_columns)
-        is_rough &= ~to_medians
-    spread = (
-        None if is_rough.all() else about_fit(layout, deviations, has_median, lines.without(misses))
+    is_rough = lines.stretches.by_column(lines.n_rows * (misses - 0.5)) > 0
+    is_rough |= lines.leave_a_pattern()
+    fit = fit._replace(lines=lines, fits=~misses)
+    if not is_rough.any():
+        return about_fit(layout, deviations, fit)
+    column = layout.column_of(spare)
+    spare, to_medians = spare[is_rough[column]], np.zeros(block.n_columns, dtype=bool)
+    to_medians[column] = is_rough[column]
+    fit = fit._replace(
+        medians=np.sort(np.append(fit.medians, spare)),
+        fits=~(misses | to_medians.repeat(len(misses) // block.n_columns)),
     )
-    if spread is not None and not is_rough.any():
+    spread, is_rough = about_fit(layout, deviations, fit), is_rough & ~to_medians
+    if not is_rough.any():
         return spread
-    found = between_neighbours(layout, deviations, edges, lines.flat_edges(edges), is_rough, spread)
-    if not deviations.keep_rows:
+    found = between_neighbours(spread, deviations, edges, lines.flat_edges(edges), is_rough)
+    if found.of_rows is None:
         return found
-    about_lines = about_fit(layout, deviations, has_median, lines).of_rows
+    about_lines = about_fit(layout, deviations, fit._replace(fits=lines.n_rows > 0)).of_rows
     assert about_lines is not None
-    assert found.of_rows is not None
     of_rows = np.where(is_rough.repeat(block.x.shape[1]), about_lines, found.of_rows)
     return replace(found, of_rows_about_lines=of_rows)

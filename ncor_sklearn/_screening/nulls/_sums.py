@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils._arrays import Bools, Floats, clamp, ratio, row_sums
+from ..._utils._arrays import Bools, Floats, clamp, ratio, row_sums, weighted
 from ..._utils._segments import Segments, with_next
 from .._constants import HEAVY_TAIL_GUARD
-from ..order import Layout
+from ..order import Layout, Weights
 from ._analysis import Analysis, analyse
 from ._scores import ScoreLaw, Scores
-from ._weights import ValueWeights, weigh_values
+from ._weights import Clustering, weigh_values
 
 _NO_VARIANCE = 1e-12  # below this share of the mean square, a variance is rounding error
 _PLAINLY = 4.0  # standard errors, for the summary's remark on labels
@@ -27,7 +27,7 @@ class Neighbours(NamedTuple):
 class Scatter(NamedTuple):
     """Of cells or levels: what their own variances are made from."""
 
-    squares: Floats  # Σ w·|score − the column's mean|², over the rows
+    squares: Floats  # Σ w·|score|² over the rows; for levels about the column's mean
     variance_weights: Floats  # the variance of the part's total, over that of a row
 
 
@@ -54,42 +54,42 @@ def sum_scores(
     scores: Scores, layout: Layout, design_effect: Floats | None, are_residuals: bool
 ) -> ColumnSums:
     """``design_effect`` divides the weights of each column's rows."""
-    columns, cells, k = layout.block.columns, layout.cells, layout.block.n_columns
-    values = weigh_values(scores, layout, design_effect)
-    weights = values.weights
-    analysis = analyse(scores, weights, layout)
-    finest = slice(-layout.most_cells - 1, None)
-    cell_weights, mean = analysis.cell_weights[:, finest], analysis.mean[..., None]
-    squares = cells.sum(scores.mean_squares if weights is None else weights * scores.mean_squares)
-    squares = squares.reshape(k, -1)
+    columns, k = layout.block.columns, layout.block.n_columns
+    of_rows = layout.by_rows if scores.sizes is layout.block.sizes else layout.weigh(scores.sizes)
+    clustering = Clustering.of(scores, of_rows, layout)
+    weights = weigh_values(of_rows, layout, clustering, design_effect)
+    analysis = by_rows = analyse(scores, weights, layout)
+    squares = layout.cells.sum(weighted(scores.mean_squares, weights.values)).reshape(k, -1)
     raw_squares = row_sums(squares)
-    squares -= (mean * (2 * analysis.cell_totals[..., finest] + cell_weights[:, None] * mean)).sum(
-        1
-    )
-    centred_squares = row_sums(squares)
-    n_units = values.n_units + analysis.weight - analysis.level_weights[layout.parts.last]
+    centred_squares = raw_squares - weights.total * np.vecdot(analysis.mean, analysis.mean)
+    n_units, within = weights.total, 0.0
+    if clustering is not None and weights.units is not None:
+        n_units = n_units - columns.sum(weights.units - np.minimum(weights.units, 1))
+        within = columns.dot(weights.units, clustering.within)  # type: ignore[assignment]
     # A few dozen units show a skewed score's variance badly, so that of the rows is a floor.
-    row_variance = ratio(centred_squares, analysis.weight)
-    variance = np.maximum(ratio(centred_squares - values.scatter, n_units - 1), row_variance)
+    row_variance = centred_squares * weights.per_total
+    variance = np.maximum(ratio(centred_squares - within, n_units - 1), row_variance)
     variance *= centred_squares > _NO_VARIANCE * raw_squares
-
-    neighbours, agreement = _neighbours(scores, values, columns, analysis, variance)
-    label_share = clamp(values.correlation - agreement, 0, values.correlation)
-    variance_weights, by_rows = weights, analysis
-    typical_effect = np.ones(k) if design_effect is None else design_effect
-    if values.n_others is not None:
-        assert weights is not None
-        variance_weights = weights * (1 + values.n_others * columns.repeat(label_share))
-        variance_weights /= 1 + values.n_others * columns.repeat(np.asarray(values.correlation))
-        cell_weights = cells.sum(variance_weights).reshape(k, -1)
-        typical_effect = typical_effect * (1 + values.typical_others * label_share)
-    if weights is not scores.sizes:
-        by_rows = analyse(scores, scores.sizes, layout)
+    if weights is not of_rows:
+        by_rows = analyse(scores, of_rows, layout)
         row_variance = variance_of_rows(scores, by_rows, columns)
+
+    neighbours, pair_weight = _neighbours(scores, weights, columns, analysis.mean, variance)
+    cells = Scatter(squares, analysis.cell_weights[:, -squares.shape[1] :])
+    levels = Scatter(_level_squares(scores, layout, analysis, centred_squares), weights.levels)
+    label_share, acts_as_label = np.zeros(k), np.zeros(k, dtype=bool)
+    typical_effect = np.ones(k) if design_effect is None else design_effect
+    if clustering is not None:
+        correlation, agreement = clustering.correlation, ratio(neighbours.excess, pair_weight)
+        label_share = clamp(correlation - agreement, 0, correlation)
+        acts_as_label = (label_share > agreement) & (label_share * clustering.precision > _PLAINLY)
+        typical_effect = typical_effect * (1 + clustering.typical_others * label_share)
+        of_cells, of_levels = _variance_weights(weights, clustering, label_share, layout)
+        cells, levels = Scatter(squares, of_cells), Scatter(levels.squares, of_levels)
     # A third is enough for independent scores (Delyon, 2009), and copies need all.
     guard_share = (1 + 2 * label_share) / 3
     if are_residuals:
-        between = ratio(by_rows.between[:, 0], by_rows.weight) * ~layout.block.categorical
+        between = by_rows.between[:, 0] * of_rows.per_total * ~layout.block.categorical
         squared_cv = ratio(row_variance - between, np.square(by_rows.mean[:, 0]) + between)
         guard_share = clamp(HEAVY_TAIL_GUARD * squared_cv, guard_share, 1)
     return ColumnSums(
@@ -97,11 +97,11 @@ def sum_scores(
         law=scores.law.for_columns(k),
         variance=variance,
         n_units=n_units,
-        cells=Scatter(squares, cell_weights),
-        levels=_level_scatter(scores, layout, values, variance_weights, analysis),
+        cells=cells,
+        levels=levels,
         neighbours=neighbours,
         label_share=label_share,
-        acts_as_label=(label_share > agreement) & (label_share * values.precision > _PLAINLY),
+        acts_as_label=acts_as_label,
         guard_share=guard_share,
         by_rows=by_rows,
         row_variance=row_variance * (variance > 0),
@@ -116,37 +116,38 @@ def variance_of_rows(scores: Scores, by_rows: Analysis, columns: Segments) -> Fl
 
 
 def _neighbours(
-    scores: Scores, values: ValueWeights, columns: Segments, analysis: Analysis, variance: Floats
+    scores: Scores, weights: Weights, columns: Segments, mean: Floats, variance: Floats
 ) -> tuple[Neighbours, Floats]:
-    """Also return the correlation of rows at neighbouring values."""
-    products, scale = scores.neighbour_products(analysis.mean, columns), ratio(1.0, variance)
-    count = columns.lengths.astype(np.float64) - 1
-    pair_weight = count
-    if values.unit_weights is not None:
-        pairs = with_next(np.multiply, np.sqrt(values.unit_weights), columns)
-        products *= pairs
+    """Also return the pairs' total weight."""
+    products, scale = scores.neighbour_products(mean, columns), ratio(1.0, variance)
+    pair_weight = count = columns.lengths - 1.0
+    if weights.units is not None:
+        pairs = with_next(np.multiply, weights.units, columns)
+        products *= np.sqrt(pairs, out=pairs)
         pair_weight, count = columns.sum(pairs), columns.sum(np.minimum(pairs, 1, out=pairs))
-    excess = columns.sum(products) * scale + ratio(pair_weight, analysis.weight)
+    excess = columns.sum(products) * scale + pair_weight * weights.per_total
     squares = columns.dot(products, products) * scale * scale
-    return Neighbours(count, excess, squares), ratio(excess, pair_weight)
+    return Neighbours(count, excess, squares), pair_weight
 
 
-def _level_scatter(
-    scores: Scores,
-    layout: Layout,
-    values: ValueWeights,
-    variance_weights: Floats | None,
-    analysis: Analysis,
-) -> Scatter:
+def _level_squares(scores: Scores, layout: Layout, analysis: Analysis, total: Floats) -> Floats:
     if not len(layout.levels):
-        return Scatter(analysis.level_between, analysis.level_weights)
-    assert variance_weights is not None
-    assert values.weights is not None
-    columns, levels = layout.block.columns, layout.levels
-    squares = scores.mean_squares - scores.squared_means
-    squares += scores.squared_distances(analysis.mean, columns)
-    squares *= values.weights
-    return Scatter._make(
-        layout.level_parts(each[levels], columns.sum(layout.without_levels(each)))
-        for each in (squares, variance_weights)
-    )
+        return total
+    within = scores.variances(layout.part_values)
+    return layout.with_rest(analysis.level_weights * within + analysis.level_between, total)
+
+
+def _variance_weights(
+    weights: Weights, clustering: Clustering, label_share: Floats, layout: Layout
+) -> tuple[Floats, Floats]:
+    """Return Σ w·(1 + eλ)/(1 + eρ) for the finest cells and for the levels.
+
+    It runs from Σ w/(1 + eρ) at λ = 0 to Σ w at λ = ρ, in a line.
+    """
+    assert weights.values is not None
+    terms, share = weights.values / clustering.inflation, ratio(label_share, clustering.correlation)
+    cells = layout.cells.sum(terms).reshape(len(share), -1)
+    levels = layout.with_rest(terms[layout.part_values], row_sums(cells))
+    cells += share[:, None] * (weights.cells[:, -cells.shape[1] :] - cells)
+    levels += layout.parts.repeat(share) * (weights.levels - levels)
+    return cells, levels

@@ -4,8 +4,9 @@ from ._block import SortedBlock
 from ._classes import ClassShares
 from ._dense import sort_dense
 from ._keys import InfiniteValueError
-from ._layout import CELL_COUNTS, Layout, cell_scales
+from ._layout import Layout, Weights
 from ._ranked import RankedTarget, rank_target
+from ._scales import CELL_COUNTS, all_scales, scale_runs, sum_scales
 from ._sparse import sort_sparse
 
 __all__ = [
@@ -15,8 +16,11 @@ __all__ = [
     "Layout",
     "RankedTarget",
     "SortedBlock",
-    "cell_scales",
+    "Weights",
+    "all_scales",
     "rank_target",
+    "scale_runs",
     "sort_dense",
     "sort_sparse",
+    "sum_scales",
 ]

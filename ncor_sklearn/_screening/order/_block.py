@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..._utils._arrays import Bools, Floats, Ints
 from ..._utils._caching import cached_property
-from ..._utils._segments import EqualSegments, Segments
+from ..._utils._segments import LONG_RUN, EqualSegments, Segments
 from ._keys import values_at
 from ._ranked import RankedTarget
 from ._zeros import Zeros
@@ -30,8 +30,8 @@ class SortedBlock:
     zeros: Zeros | None = None  # of sparse columns, whose matrices hold the stored rows
 
     def take(self, columns: Ints) -> "SortedBlock":
-        """Return a block of some of the columns."""
-        if len(columns) == self.n_columns:
+        """Return a block of some of the columns, in the order given."""
+        if columns.tolist() == list(range(self.n_columns)):
             return self
         matrices = self.x[columns], self.tags[columns], self.is_new[columns]
         zeros = self.zeros and self.zeros.take(columns)
@@ -51,7 +51,12 @@ class SortedBlock:
         """The rows of each value, or None if no column has ties."""
         if self.is_new.all():
             return None
-        return Segments(np.append(self.is_new, True).nonzero()[0])
+        edges = np.append(self.is_new, True).nonzero()[0]
+        # The leading columns may have long runs, whatever the others have.
+        width = self.x.shape[1]
+        firsts = edges.searchsorted(np.arange(0, self.x.size + 1, width))
+        is_short = LONG_RUN * (firsts[1:] - firsts[:-1]) > width
+        return Segments(edges, firsts.item(is_short.argmax() if is_short.any() else -1))
 
     @cached_property
     def columns(self) -> Segments:
@@ -126,17 +131,16 @@ class SortedBlock:
         wild = self.target.has_wild_values
         return self.means(self.tamed, self.target.tamed, 2) if wild else self.y_mean_squares
 
+    @property
+    def tamed_variances(self) -> Floats:
+        return self.tamed_mean_squares - np.square(self.tamed_means)
+
     def x_at(self, values: Ints | None = None) -> Floats:
         """Return x at some values, or at all."""
-        width = self.x.shape[1]
-        places = self.target.rows if self.zeros is None else np.arange(width)
-        if values is None and self.values is None:
-            return self.x.take(places.take(self.tags) + self.starts[:, None]).reshape(-1)
-        first = values if self.values is None else self.values.first
-        assert first is not None
-        if values is not None and self.values is not None:
-            first = first[values]
-        return values_at(self.x, self.tags.reshape(-1), places, first)
+        places = self.target.rows if self.zeros is None else np.arange(self.x.shape[1])
+        if self.values is not None:
+            values = self.values.first if values is None else self.values.first[values]
+        return values_at(self.x, self.tags, places, values)
 
     def means(self, in_order: Floats, by_rank: Floats, power: int = 1) -> Floats:
         """Average a function of y, or its square, at each value.

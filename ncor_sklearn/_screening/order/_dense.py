@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._utils._arrays import Bools, Floats, Ints, spans
+from ..._utils._segments import LONG_RUN
 from ._block import SortedBlock
 from ._keys import InfiniteValueError, sort_tags
 from ._ranked import RankedTarget
@@ -28,17 +29,25 @@ def sort_dense(
     for span in spans(n_columns, BLOCK_CELLS // n_rows):
         x = _copied(numbers.T[span])
         try:
-            tags, is_new = sort_tags(x, target.ranks, target.rows, categorical[span])
+            tags, is_new = sort_tags(x, target.ranks, target.rows)
         except InfiniteValueError as error:
             raise InfiniteValueError(span.start + error.args[0]) from None
-        untied = is_new.all(axis=1)
-        untied &= np.count_nonzero(untied) * n_rows >= _MIN_UNTIED_CELLS
         whole = SortedBlock(target, x, tags, is_new, categorical[span])
-        parts = [part for part in (untied.nonzero()[0], (~untied).nonzero()[0]) if len(part)]
-        blocks = [(span.start + part, whole.take(part)) for part in parts]
+        blocks = [(span.start + part, whole.take(part)) for part in _alike(is_new) if len(part)]
         del x, tags, is_new, whole
         while blocks:
             yield blocks.pop()
+
+
+def _alike(is_new: Bools) -> tuple[Ints, Ints]:
+    """Return the columns with ties, those with large values first, and the columns without."""
+    n_columns, n_rows = is_new.shape
+    n_values = np.bitwise_count(np.packbits(is_new, axis=1)).sum(axis=1)
+    untied = n_values == n_rows
+    if (n_untied := np.count_nonzero(untied)) * n_rows < _MIN_UNTIED_CELLS:
+        untied[:], n_untied = False, 0
+    order = np.lexsort((LONG_RUN * n_values > n_rows, untied))
+    return order[: n_columns - n_untied], order[n_columns - n_untied :]
 
 
 def _copied(x: NDArray[Any]) -> Floats:

@@ -2,55 +2,63 @@
 
 ``np.sort`` is vectorised and about three times as fast as ``np.argsort``. So each value gives up
 its lowest bits to a tag that names its row, and the few values that then collide are put right.
+Small whole numbers have bits to spare even in 32, which sort twice as fast.
 """
 
-import numpy as np
+from typing import Any
 
-from ..._utils._arrays import Bools, Floats, Ints
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._utils._arrays import Bools, Floats, Ints, origins
 from ..._utils._segments import Segments
 
 _MAGNITUDE = 2**63 - 1
+_MIN_WHOLE_CELLS = 2**13  # from here on, whole numbers pay for a sort of their own
+_FIRST_ROWS = 16  # enough to tell most other columns from them
+_FEW_REPEATS = 0.15  # of the rows; up to this, fetching them alone is faster than fetching all
 
 
 class InfiniteValueError(ValueError):
     """Carries the index of a column that holds infinity, for the caller to name."""
 
 
-def sort_tags(x: Floats, tags: Ints, places: Ints, are_codes: Bools) -> tuple[Ints, Bools]:
+def sort_tags(x: Floats, tags: Ints, places: Ints) -> tuple[Ints, Bools]:
     """Sort each row of ``x`` by value and then by tag, with gaps last.
 
     ``tags`` numbers the places in a row from 0, and ``places`` is its inverse. Returns the tags in
-    sorted order, and whether each starts a new value. In ``x``, gaps become infinity and a row far
-    from zero is moved towards it, unless it holds codes.
+    sorted order, and whether each starts a new value. In ``x``, gaps become infinity.
     """
-    _prepare(x, are_codes)
-    tag_mask = (1 << (x.shape[1] - 1).bit_length()) - 1
-    bits = x.view(np.int64)
-    # From sign and magnitude to two's complement, which also makes −0.0 equal to 0.0.
-    scratch = bits >> 63
-    keys = bits & (_MAGNITUDE ^ tag_mask)
-    keys ^= scratch
-    keys -= scratch
-    keys |= tags.astype(np.int64) if len(x) > 1 else tags
-    keys.sort()
-    flat = keys.reshape(-1)
-    np.bitwise_xor(flat[1:], flat[:-1], out=scratch.reshape(-1)[1:])
-    is_new = scratch.view(np.uint64) > tag_mask
-    del scratch
-    is_new[:, 0] = True
-    keys &= tag_mask
-    if not _are_true_ties(x, flat, places, is_new.reshape(-1), tag_mask):
-        _part_collisions(x, flat, places, is_new.reshape(-1))
-    return keys, is_new
+    low, high = _ranges(x)
+    tag_bits = (x.shape[1] - 1).bit_length()
+    gap_key = 2.0 ** (31 - tag_bits) - 1
+    is_whole = _are_whole(x, high < low + gap_key)
+    whole, others = is_whole.nonzero()[0], (~is_whole).nonzero()[0]
+    if not len(whole):
+        return _sort_floats(x, low, high, tags, places)
+    steps = x[whole]
+    steps -= low[whole, None]
+    keys = np.minimum(steps, gap_key, out=steps).astype(np.int32)
+    del steps
+    keys <<= tag_bits
+    found, is_new = np.empty(x.shape, np.intp), np.empty(x.shape, bool)
+    found[whole], is_new[whole] = _sort_keys(keys, tags)
+    if len(others):
+        found[others], is_new[others] = _sort_floats(
+            x[others], low[others], high[others], tags, places
+        )
+    return found, is_new
 
 
-def values_at(x: Floats, tags: Ints, places: Ints, where: Ints) -> Floats:
-    """Return x at some places of the flat sorted order."""
-    width = x.shape[1]
-    return x.take(places.take(tags.take(where)) + where // width * width)
+def values_at(x: Floats, tags: Ints, places: Ints, where: Ints | None = None) -> Floats:
+    """Return x at some places of the flat sorted order, or at all."""
+    if where is None:
+        return x.take(places.take(tags) + origins(x)).reshape(-1)
+    return x.take(places.take(tags.take(where)) + where // x.shape[1] * x.shape[1])
 
 
-def _prepare(x: Floats, are_codes: Bools) -> None:
+def _ranges(x: Floats) -> tuple[Floats, Floats]:
+    """Return each row's lowest and highest value, and turn its gaps into infinity."""
     low, high = x.min(axis=1), x.max(axis=1)
     if not np.isfinite([low, high]).all():
         low, high = np.fmin.reduce(x, axis=1), np.fmax.reduce(x, axis=1)
@@ -58,42 +66,67 @@ def _prepare(x: Floats, are_codes: Bools) -> None:
         if infinite.any():
             raise InfiniteValueError(int(infinite.argmax()))
         np.fmin(x, np.inf, out=x)
+    return low, high
+
+
+def _are_whole(x: Floats, among: Bools) -> Bools:
+    """Tell which of some rows hold whole numbers, or none if those are too few to matter."""
+    for part in x[:, :_FIRST_ROWS], x:
+        if np.count_nonzero(among) * x.shape[1] < _MIN_WHOLE_CELLS:
+            return np.zeros_like(among)
+        among &= (np.rint(part) == part).all(axis=1)
+    return among
+
+
+def _sort_keys(keys: NDArray[Any], tags: Ints) -> tuple[Ints, Bools]:
+    """Sort, in place, integers whose lowest bits are free for the tags."""
+    keys |= tags.astype(keys.dtype, copy=False) if len(keys) > 1 else tags
+    keys.sort()
+    flat, is_new, mask = keys.reshape(-1), np.empty(keys.shape, bool), _tag_mask(keys)
+    np.greater(flat[1:], flat[:-1] | mask, out=is_new.reshape(-1)[1:])
+    is_new[:, 0] = True
+    keys &= mask
+    return keys, is_new
+
+
+def _tag_mask(matrix: NDArray[Any]) -> int:
+    return (1 << (matrix.shape[1] - 1).bit_length()) - 1
+
+
+def _sort_floats(
+    x: Floats, low: Floats, high: Floats, tags: Ints, places: Ints
+) -> tuple[Ints, Bools]:
     # An offset wastes bits. Subtraction is exact within a factor of two (Sterbenz's lemma).
-    narrow = ((high / 1.5 < low) | (high < low / 1.5)) & ~are_codes
-    if narrow.any():
-        # Stop just short of zero, which would pass for a true zero.
-        x -= np.where(narrow, np.nextafter(low, -np.inf), 0.0)[:, None]
-
-
-def _are_true_ties(x: Floats, tags: Ints, places: Ints, is_new: Bools, tag_mask: int) -> bool:
-    """Tell whether the values in each run of equal keys are equal."""
-    n_repeats = len(is_new) - np.count_nonzero(is_new)
-    if not n_repeats:
-        return True
-    if 3 * n_repeats < len(is_new):
-        return not len(_collisions(x, tags, places, is_new))
-    everything = x.reshape(-1).view(np.int64)
-    if not np.bitwise_or.reduce(everything) & tag_mask:
-        return True  # as for integers and float32, no bit was lost
-    # Fetching every row would cost half a sort. Instead, a 64-bit checksum of all the values
-    # must match that of the runs' first values, repeated. It ignores the sign, as of −0.0.
-    runs = Segments(np.append(is_new.nonzero()[0], len(is_new)))
-    bits = values_at(x, tags, places, runs.first).view(np.int64)
-    checksum = np.einsum("i,i", bits * runs.lengths, bits)
-    return bool(np.einsum("i,i", everything, everything) == checksum)
+    is_narrow = (high / 1.5 < low) | (high < low / 1.5)
+    bits = (x - np.where(is_narrow, low, 0)[:, None] if is_narrow.any() else x).view(np.int64)
+    keys = bits & (_MAGNITUDE ^ _tag_mask(x))
+    if (low < 0).any():  # from sign and magnitude to two's complement
+        signs = bits >> 63
+        keys ^= signs
+        keys -= signs
+        del signs
+    del bits
+    found, is_new = _sort_keys(keys, tags)
+    if len(collisions := _collisions(x, found, places, is_new.reshape(-1))):
+        _part_collisions(x, found.reshape(-1), places, is_new.reshape(-1), collisions)
+    return found, is_new
 
 
 def _collisions(x: Floats, tags: Ints, places: Ints, is_new: Bools) -> Ints:
     """Return the places that have the key of the one before, but not its value."""
+    if len(is_new) - np.count_nonzero(is_new) > _FEW_REPEATS * len(is_new):
+        values = values_at(x, tags, places)
+        return ((values[1:] != values[:-1]) > is_new[1:]).nonzero()[0] + 1
     repeats = (~is_new).nonzero()[0]
+    if not len(repeats):
+        return repeats
     return repeats[values_at(x, tags, places, repeats) != values_at(x, tags, places, repeats - 1)]
 
 
-def _part_collisions(x: Floats, tags: Ints, places: Ints, is_new: Bools) -> None:
+def _part_collisions(x: Floats, tags: Ints, places: Ints, is_new: Bools, collisions: Ints) -> None:
     """Reorder, in place, the runs of equal keys whose values differ."""
-    runs = Segments(np.append(is_new.nonzero()[0], len(is_new)))
-    mixed = runs.first.searchsorted(_collisions(x, tags, places, is_new), side="right") - 1
-    where = runs.entries(np.unique(mixed))
+    runs = Segments(np.append(is_new, True).nonzero()[0])
+    where = runs.entries(np.unique(runs.first.searchsorted(collisions, side="right") - 1))
     values = values_at(x, tags, places, where)
     order = np.lexsort((values, where // x.shape[1]))
     tags[where], values = tags[where[order]], values[order]

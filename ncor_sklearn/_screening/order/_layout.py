@@ -5,18 +5,29 @@ gaps, or a very common value. The rows of any other value are one unit.
 """
 
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils._arrays import Bools, Floats, Ints
+from ..._utils._arrays import Bools, Floats, Ints, ratio, row_sums
 from ..._utils._caching import cached_property
 from ..._utils._segments import Segments
 from .._constants import COMMON_SHARE, LEVEL_WIDTH, MANY_VALUES, ROWS_FOR_CELLS
 from ._block import SortedBlock
+from ._scales import CELL_COUNTS, all_scales, sum_scales
 
-CELL_COUNTS = 3 ** np.arange(1, len(ROWS_FOR_CELLS) + 1)  # odd, so a mirror image is cut alike
+
+class Weights(NamedTuple):
+    """A weight for each value, and what they add up to. None stands for ones."""
+
+    values: Floats | None
+    units: Floats | None  # the same, with 0 for the levels
+    total: Floats  # of each column
+    per_total: Floats
+    cells: Floats  # (k, cells of every scale), or one row if all columns are cut alike
+    per_cell: Floats
+    levels: Floats  # in the order of `Layout.parts`
+    df: Floats  # (k, cuts): the parts with weight, less one; 0 for a cut that does not apply
 
 
 @dataclass
@@ -41,43 +52,73 @@ class Layout:
         return np.isinf(self.block.x_at(self.block.columns.last)) & ~self.block.categorical
 
     @cached_property
-    def levels(self) -> Ints:
-        """The values that are levels."""
+    def is_level(self) -> Bools:
+        """Whether each value is a level."""
         block, sizes = self.block, self.block.sizes
-        if sizes is None:
-            return np.empty(0, dtype=np.intp)
+        assert sizes is not None
         fewest = np.where(self.many_valued, COMMON_SHARE * block.target.n_rows, 2)
         is_level = sizes >= block.columns.repeat(fewest)
-        if self.many_valued.any():
-            levels = is_level.nonzero()[0]
-            common = levels[self.many_valued[self.column_of(levels)]]
+        levels = is_level.nonzero()[0]
+        if len(common := levels[self.many_valued[self.column_of(levels)]]):
             # With one y throughout, a common value may be one row copied many times.
             is_level[common] = self._y_varies(common) | (block.x_at(common) == 0)
-            gaps = block.columns.last[self.has_gaps]
-            is_level[gaps] = sizes[gaps] > 1
-        return is_level.nonzero()[0]
+        gaps = block.columns.last[self.has_gaps]
+        is_level[gaps] = sizes[gaps] > 1
+        return is_level
 
     @cached_property
-    def levels_by_column(self) -> Segments:
-        """The entries of ``levels`` that belong to each column."""
-        return Segments(self.levels.searchsorted(self.block.columns.edges))
+    def levels(self) -> Ints:
+        """The values that are levels."""
+        return np.empty(0, np.intp) if self.block.sizes is None else self.is_level.nonzero()[0]
+
+    @cached_property
+    def level_columns(self) -> Ints:
+        return self.column_of(self.levels)
 
     @cached_property
     def parts(self) -> Segments:
-        """The entries of ``level_parts`` that belong to each column."""
-        return Segments(self.levels_by_column.edges + np.arange(self.block.n_columns + 1))
+        """Each column's levels, and after them the rest of its values as one."""
+        return Segments.of_lengths(np.bincount(self.level_columns, None, self.block.n_columns) + 1)
 
-    def level_parts(self, of_levels: Floats, of_others: Floats) -> Floats:
-        """Lay out each column's levels, and after them all its other values as one."""
-        parts = np.empty(self.parts.size)
-        parts[np.arange(len(of_levels)) + self.levels_by_column.index] = of_levels
-        parts[self.parts.last] = of_others
-        return parts
+    @cached_property
+    def part_values(self) -> Ints:
+        """The value that each of the ``parts`` is; any value for the rest."""
+        values = np.zeros(self.parts.size, dtype=np.intp)
+        values[np.arange(len(self.levels)) + self.level_columns] = self.levels
+        return values
+
+    def with_rest(self, of_parts: Floats, totals: Floats | float) -> Floats:
+        """Fill in, for the rest of each column, what its levels leave of its total."""
+        of_parts[self.parts.last] = 0
+        of_parts[self.parts.last] = totals - self.parts.sum(of_parts)
+        return of_parts
+
+    @cached_property
+    def by_rows(self) -> Weights:
+        """The weights under which every row counts the same."""
+        return self.weigh(self.block.sizes)
+
+    def weigh(self, values: Floats | None) -> Weights:
+        """Add up a weight for each value over the cells and the levels."""
+        block, k = self.block, self.block.n_columns
+        cells = (self.cells.lengths if values is None else self.cells.sum(values)).reshape(k, -1)
+        if values is None and not self.has_gaps.any():
+            cells = cells[:1]
+        cells = all_scales(cells.astype(np.float64, copy=False))
+        levels = total = row_sums(cells[:, :4]) + np.zeros(k)
+        df = (sum_scales(np.sign(cells)) - 1) * ~block.categorical[:, None]
+        units = values
+        if values is not None and len(self.levels):
+            units, levels = self.without_levels(values), values[self.part_values]
+            levels[self.parts.last] = block.columns.sum(units)
+            df[:, -1] = self.parts.sum(np.sign(levels)) - 1
+        np.maximum(df, 0, out=df)
+        return Weights(
+            values, units, total, ratio(1.0, total), cells, ratio(1.0, cells), levels, df
+        )
 
     def without_levels(self, of_values: Floats) -> Floats:
         """Return the entries, with 0 for the levels."""
-        if not len(self.levels):
-            return of_values
         others = of_values.copy()
         others[self.levels] = 0
         return others
@@ -104,15 +145,12 @@ class Layout:
 
     @cached_property
     def cells(self) -> Segments:
-        return self.cut(self.n_cells, self.most_cells)
+        """Runs of values that fill equal parts of the axis.
 
-    def cut(self, n_cells: Ints, most: int) -> Segments:
-        """Cut the columns into runs of values that fill equal parts of the axis.
-
-        Each column gets ``most`` runs, and one more for its gaps. With a
-        smaller count, a cell is the run in the middle of those that it covers.
+        Each column gets ``most_cells`` runs, and one more for its gaps. With a smaller count, a
+        cell is the run in the middle of those that it covers.
         """
-        columns, axis = self.block.columns, self._axis
+        columns, axis, n_cells, most = self.block.columns, self._axis, self.n_cells, self.most_cells
         stride = (most // n_cells)[:, None]
         cuts = (np.arange(most + 1) + stride // 2) // stride / n_cells[:, None]
         # A value goes where its middle lies, and from an edge towards the centre.
@@ -154,21 +192,3 @@ class _Axis:
     start: Ints  # of each column
     length: Ints
     middles: Floats | None  # of each value; None if all are one row wide
-
-
-class CellScales(NamedTuple):
-    """The 3 cells and the gaps, then the 9 cells and the gaps, and so on up to the finest."""
-
-    runs: Segments  # the entries of each scale
-    merge: Floats  # takes the finest cells and the gaps to all entries
-    sum: Floats  # adds up the entries of each scale
-
-
-@cache
-def cell_scales(n_cells: int) -> CellScales:
-    counts = CELL_COUNTS[n_cells >= CELL_COUNTS]
-    runs = Segments.of_lengths(counts + 1)
-    merge = np.hstack(
-        [np.eye(count + 1)[np.arange(n_cells + 1) * count // n_cells] for count in counts]
-    )
-    return CellScales(runs, merge, np.eye(runs.count)[runs.index])
