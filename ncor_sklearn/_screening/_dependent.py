@@ -32,7 +32,7 @@ def judge_over_units(
     cells = block.in_row_order(block.for_each_row(cells))
     if spread is not None and spread.of_rows is not None:
         test = partial(tests[0], cells, n_cells, ~block.categorical)
-        overlap = np.maximum(spread.overlap_effect, 1)
+        overlap = 1.0 if spread.overlap_effect is None else np.maximum(spread.overlap_effect, 1)
         log_pvalues, explained = test(block.in_row_order(spread.of_rows), overlap)
         if spread.of_rows_about_lines is not None:
             about_lines = test(block.in_row_order(spread.of_rows_about_lines))[0]

@@ -116,12 +116,11 @@ def _screen_chunk(columns: Columns, problem: Problem) -> Tested:
             scorer = BlockScorer(Layout(block), problem)
             n_values[indices], is_published[indices] = block.columns.lengths, scorer.is_published
             for kind, some, scored in scorer.scores():
-                ledger.add(kind, indices[some], scored)
+                ledger.add(kind, indices if some is None else np.append(indices, -1)[some], scored)
             del block, scorer  # before the next one is made
     except InfiniteValueError as error:
         raise infinity_error(columns.names[error.args[0]]) from None
-    evidence = ledger.close()
-    mean, spread, classes = map(evidence.get, ("mean", "spread", "classes"))
+    mean, spread, classes = ledger.close()
     never_repeats = categorical & (n_values == problem.target.n_rows)
     return Tested(
         kinds=kinds,

@@ -4,16 +4,22 @@ That takes hundreds of small steps, so the sums of many blocks wait and take the
 """
 
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Hashable, Sequence
+from functools import partial
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .._utils._arrays import Bools, Floats, Ints, clamp, joined, mapped, ratio
+from .._utils._arrays import Bools, Floats, Ints, joined, mapped, ratio
 from . import nulls
 from ._effects import Effect, EffectSums, measure_effect
 
+SCORES = ("mean", "spread", "classes")
+
 _MOST_WAITING = 2**16  # cells of columns
-_FEW_COLUMNS = 100
+_MANY_COLUMNS = 200
 
 
 class Evidence(NamedTuple):
@@ -29,86 +35,88 @@ class Evidence(NamedTuple):
         return cls(*np.zeros((2, n_columns)), Effect.none(n_columns), np.zeros(n_columns, bool))  # type: ignore[call-arg]
 
 
+class Test(NamedTuple):
+    """What is left to do for the p-values of some columns."""
+
+    sums: nulls.NullSums
+    kernel_weights: Floats
+    least: Floats  # the published log p-value where it applies, else −∞
+    penalty: Floats  # added to the log p-value of all kernels, which counts if it is then smaller
+
+
 class Scored(NamedTuple):
     """Some columns whose rows have been summed, for one kind of score."""
 
     statistic: Floats
     effect_sums: EffectSums
     log_pvalues: Floats  # by a test that needs no more steps; +∞ for none
-    least: Floats  # the published log p-value where it applies, else −∞
-    penalty: Floats  # added to the log p-value of all kernels, which counts if it is then smaller
-    sums: nulls.ColumnSums | None = None
-    kernel_weights: Floats | None = None
+    acts_as_label: Bools
     explained: Floats | None = None  # by the test over groups or time, which overrules the rows
-
-    @classmethod
-    def settled(cls, statistic: Floats, effect_sums: EffectSums, log_pvalues: Floats) -> "Scored":
-        return cls(statistic, effect_sums, log_pvalues, log_pvalues, np.zeros(len(statistic)))
-
-
-class _Entry(NamedTuple):
-    kind: str
-    columns: Ints
-    scored: Scored
+    test: Test | None = None
 
 
 class Ledger:
-    """The evidence of a table's columns, by kind of score: "mean", "spread" or "classes"."""
+    """The evidence of a table's columns, for each of the ``SCORES``."""
 
     def __init__(self, n_columns: int) -> None:
-        self._evidence: dict[str, Evidence] = defaultdict(lambda: Evidence.none(n_columns))
-        self._waiting: list[_Entry] = []
+        self._width = n_columns + 1
+        self._evidence = Evidence.none(len(SCORES) * self._width)
+        self._entered: set[str] = set()
+        self._waiting: dict[Hashable, list[tuple[Ints, Scored]]] = defaultdict(list)
         self._load = 0
 
     def add(self, kind: str, columns: Ints, scored: Scored) -> None:
-        """Enter some columns. A later entry for a column replaces an earlier one."""
-        self._waiting.append(_Entry(kind, columns, scored))
+        """Enter some columns. Those numbered −1 are left out."""
         analysis = scored.effect_sums.analysis
+        weights = analysis.cell_weights
+        # Columns that are all cut alike take a short cut, unless others are among them.
+        is_even = self._width > _MANY_COLUMNS and (weights[:, 1] == weights[0, 1]).all()
+        places = columns + (SCORES.index(kind) * self._width + 1)
+        self._waiting[analysis.cell_totals.shape[1:], is_even].append((places, scored))
+        self._entered.add(kind)
         self._load += analysis.cell_totals.size + len(analysis.level_weights)
         if self._load > _MOST_WAITING:
             self._settle()
 
-    def close(self) -> dict[str, Evidence]:
+    def close(self) -> list[Evidence | None]:
+        """Return the evidence of each of the ``SCORES``, or None if there is none."""
         self._settle()
-        return dict(self._evidence)
+        n = self._width
+        return [
+            mapped(itemgetter(slice(index * n + 1, (index + 1) * n)), self._evidence)
+            if kind in self._entered
+            else None
+            for index, kind in enumerate(SCORES)
+        ]
 
     def _settle(self) -> None:
-        waiting, self._waiting, self._load = self._waiting, [], 0
-        is_few = sum(len(entry.columns) for entry in waiting) < _FEW_COLUMNS
-        alike = defaultdict(list)
-        for index, (_, _, scored) in enumerate(waiting):
-            analysis = scored.effect_sums.analysis
-            # Columns that are all cut alike take a short cut, unless others are among them.
-            is_even = is_few or bool(
-                (analysis.cell_weights[:, 1] == analysis.cell_weights[0, 1]).all()
-            )
-            alike[analysis.cell_totals.shape[1:], scored.sums is None, is_even].append(index)
-        found = {}
-        for indices in alike.values():
-            together, start = _weigh(joined([waiting[index].scored for index in indices])), 0
-            for index in indices:
-                found[index] = together, slice(start, start := start + len(waiting[index].columns))
-        for index, (kind, columns, _) in enumerate(waiting):
-            together, span = found[index]
-            mapped(
-                lambda own, new, at=columns, span=span: own.put(at, new[span]),
-                self._evidence[kind],
-                together,
-            )
+        for entries in self._waiting.values():
+            entries.sort(key=lambda entry: entry[1].test is None)
+            places, waiting = zip(*entries, strict=True)
+            put = partial(_put, np.concatenate(places))
+            mapped(put, self._evidence, _weigh(waiting))
+        self._waiting.clear()
+        self._load = 0
 
 
-def _weigh(scored: Scored) -> Evidence:
-    log_pvalues, acts_as_label = scored.log_pvalues, np.zeros(len(scored.statistic), dtype=bool)
-    if scored.sums is not None and scored.kernel_weights is not None:
-        acts_as_label = scored.sums.acts_as_label
-        is_open = (log_pvalues > scored.least) & (scored.penalty < np.inf)
-        if len(chosen := is_open.nonzero()[0]):
-            found = nulls.log_pvalues(scored.sums, scored.kernel_weights, chosen)
-            log_pvalues = log_pvalues.copy()
-            log_pvalues[chosen] = np.minimum(log_pvalues[chosen], found + scored.penalty[chosen])
-    log_pvalues = clamp(log_pvalues, scored.least, 0)
+def _put(places: Ints, target: NDArray[Any], values: NDArray[Any]) -> None:
+    target.put(places, values)
+
+
+def _weigh(waiting: Sequence[Scored]) -> Evidence:
+    """Those with a test come first."""
+    scored = joined([each._replace(test=None) for each in waiting])
+    log_pvalues = scored.log_pvalues.copy()
+    if tests := [each.test for each in waiting if each.test is not None]:
+        sums, kernel_weights, least, penalty = joined(tests)
+        tested = log_pvalues[: len(least)]
+        if len(chosen := ((tested > least) & (penalty < np.inf)).nonzero()[0]):
+            found = nulls.log_pvalues(sums, kernel_weights, chosen) + penalty[chosen]
+            tested[chosen] = np.minimum(tested[chosen], found)
+        np.maximum(tested, least, out=tested)
+    np.minimum(log_pvalues, 0, out=log_pvalues)
     effect = measure_effect(scored.effect_sums, log_pvalues)
     if scored.explained is not None:
         credit = np.sqrt(np.minimum(ratio(scored.explained, effect.explained), 1))
         effect = effect._replace(explained=scored.explained, ratio=effect.ratio**credit)
-    return Evidence(scored.statistic, log_pvalues, effect, acts_as_label)
+    return Evidence(scored.statistic, log_pvalues, effect, scored.acts_as_label)

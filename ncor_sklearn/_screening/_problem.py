@@ -6,7 +6,7 @@ import numpy as np
 
 from .._input import Target
 from .._rows import Rows
-from .._utils._arrays import Floats
+from .._utils._arrays import Floats, dot
 from .._utils._caching import cached_property
 from ._covariates import Adjustment
 from .nulls import Deviations, ScoreLaw, class_weights
@@ -116,11 +116,10 @@ class Problem:
             return {}
         squares = {}
         if target.tamed is not None:
-            for kind, scores in (
-                ("mean", target.tamed),
-                ("spread", np.abs(self.deviations.signed())),
-            ):
-                squares[kind] = np.square(scores - scores.mean())
+            scores = {"mean": target.tamed}
+            if not self.is_two_valued:
+                scores["spread"] = np.abs(self.deviations.signed())
+            squares = {kind: np.square(each - each.mean()) for kind, each in scores.items()}
         if self.class_residuals is not None:
             squares["classes"] = np.square(self.class_residuals).sum(axis=0)
         elif target.labels is not None:
@@ -129,7 +128,7 @@ class Problem:
                 class_weights(target.class_counts),
             )
             squares["classes"] = (weights * (1 - 2 * shares) + weights @ shares**2)[target.labels]
-        counts = np.bincount(copies)[copies[target.rows]]
+        counts = np.bincount(copies).astype(np.float64).take(copies.take(target.rows))
         return {
-            kind: np.average(counts, weights=each) for kind, each in squares.items() if each.any()
+            kind: dot(counts, each) / each.sum() for kind, each in squares.items() if each.any()
         }

@@ -13,7 +13,7 @@ from ._constants import CONFIRMING_SHARE, FEW_TIES, WORTH_GUARDING
 from ._covariates import Trends
 from ._dependent import judge_over_units
 from ._effects import EffectSums
-from ._evidence import Scored
+from ._evidence import Scored, Test
 from ._problem import Problem
 from .order import ClassShares, Layout
 from .statistics import PaperStatistics, class_ncor, paper_log_pvalues, paper_statistics
@@ -40,40 +40,43 @@ class BlockScorer:
         """Where the paper's threshold applies, our test of the same statistic only guards it."""
         return self.is_published & (self.problem.method == "calibrated")
 
-    def scores(self) -> Iterator[tuple[str, Ints | slice, Scored]]:
-        """Yield a kind of score, some columns and their sums. A column's last sums count."""
-        problem, target, everything = self.problem, self.problem.target, slice(None)
+    def scores(self) -> Iterator[tuple[str, Ints | None, Scored]]:
+        """Yield a kind of score, its columns as ``spread_scores`` numbers them, and their sums."""
+        problem, target = self.problem, self.problem.target
         if target.labels is not None or problem.class_residuals is not None:
-            yield "classes", everything, self._score_classes()
+            yield "classes", None, self._score_classes()
         if target.y is None or not target.varies:
             return
         paper = paper_statistics(self.layout.block)
-        mean = self._score_mean(paper.ncor)
-        yield "mean", everything, mean
+        mean, sums = self._score_mean(paper.ncor)
+        yield "mean", None, mean
         if "spread" not in problem.tests:
             return
-        if mean.sums is None or problem.is_two_valued:
-            yield "spread", everything, self._score_differences(paper)
+        if sums is None or problem.is_two_valued:
+            yield "spread", None, self._score_differences(paper)
             return
-        statistic = paper.ncor_abs_diff
-        for columns, spread in nulls.spread_scores(
-            self.layout, problem.deviations, mean.sums, paper.edges
-        ):
-            yield "spread", columns, self._score_spread(spread, columns, statistic)
+        statistic, edges = paper.ncor_abs_diff, paper.edges
+        del paper
+        for columns, spread in nulls.spread_scores(self.layout, problem.deviations, sums, edges):
+            some = slice(None) if columns is None else columns
+            yield "spread", columns, self._score_spread(spread, statistic[some], some)
             del spread  # before the next is made
 
-    def _published(self, statistic: Floats) -> Floats:
-        return paper_log_pvalues(statistic, self.problem.target.n_rows)
+    def _published(self, statistic: Floats, effect_sums: EffectSums) -> Scored:
+        log_pvalues = paper_log_pvalues(statistic, self.problem.target.n_rows)
+        return Scored(statistic, effect_sums, log_pvalues, np.zeros(len(statistic), dtype=bool))
 
     def _guard(self, scored: Scored, where: Bools, penalty: float) -> Ints:
         """Make some p-values at least the published one. Return those that need a guard too."""
-        scored.log_pvalues[where], scored.penalty[where] = -np.inf, penalty
+        test, target = scored.test, self.problem.target
+        assert test is not None
+        scored.log_pvalues[where], test.penalty[where] = -np.inf, penalty
         # A wild value ruins the published statistics, and their threshold must not hide an effect.
-        if not self.problem.target.has_wild_values:
-            scored.least[where] = self._published(scored.statistic[where])
-        return (where & (scored.least < np.log(WORTH_GUARDING))).nonzero()[0]
+        if not target.has_wild_values:
+            test.least[where] = paper_log_pvalues(scored.statistic[where], target.n_rows)
+        return (where & (test.least < np.log(WORTH_GUARDING))).nonzero()[0]
 
-    def _score_mean(self, ncor: Floats) -> Scored:
+    def _score_mean(self, ncor: Floats) -> tuple[Scored, nulls.ColumnSums | None]:
         problem, layout, block = self.problem, self.layout, self.layout.block
         finer = ncor * (self.is_published & (not block.target.has_wild_values))
         if problem.method == "paper":
@@ -83,31 +86,26 @@ class BlockScorer:
             effect_sums = EffectSums.of(
                 block, scores, analysis, variance, np.ones(len(ncor)), finer
             )
-            return Scored.settled(ncor, effect_sums, self._published(ncor))
+            return self._published(ncor, effect_sums), None
         scores = nulls.NumericScores(
             block.tamed_means, block.tamed_mean_squares, block.sizes, problem.law
         )
-        scored = self._summed(layout, scores, "mean", ncor, finer=finer)
-        if self.is_guarded.any() and scored.sums is not None:
-            some = self._guard(scored, self.is_guarded, np.inf)
-            scored.log_pvalues[some] = nulls.neighbour_log_pvalues(scored.sums)[some]
-        return scored
+        scored, sums = self._summed(layout, scores, "mean", ncor, finer=finer)
+        if self.is_guarded.any() and len(some := self._guard(scored, self.is_guarded, np.inf)):
+            scored.log_pvalues[some] = nulls.neighbour_log_pvalues(sums.null)[some]
+        return scored, sums
 
     def _score_spread(
-        self, spread: nulls.Spread, columns: Ints | slice, statistic: Floats
+        self, spread: nulls.Spread, statistic: Floats, columns: Ints | slice
     ) -> Scored:
-        scored = self._summed(
-            spread.layout, spread.scores, "spread", statistic[columns], spread=spread
-        )
+        scored = self._summed(spread.layout, spread.scores, "spread", statistic, spread=spread)[0]
         is_guarded = self.is_guarded[columns]
         if is_guarded.any() and len(
             some := self._guard(scored, is_guarded, -np.log(CONFIRMING_SHARE))
         ):
             scored.log_pvalues[some] = nulls.difference_log_pvalues(spread, some)
-            # A rough column has no residuals to take differences of.
-            scored.log_pvalues[some] *= (
-                np.broadcast_to(spread.overlap_effect, len(is_guarded))[some] == 0
-            )
+            if spread.overlap_effect is not None:  # a rough column has no residuals to take
+                scored.log_pvalues[some] *= spread.overlap_effect[some] == 0
         return scored
 
     def _score_differences(self, paper: PaperStatistics) -> Scored:
@@ -126,11 +124,8 @@ class BlockScorer:
             + analysis.between.max(axis=1) / analysis.weight
         )
         design_effect = np.full(block.n_columns, _DIFFERENCES_DESIGN_EFFECT)
-        return Scored.settled(
-            paper.ncor_abs_diff,
-            EffectSums.of(block, scores, analysis, variance, design_effect),
-            self._published(paper.ncor_abs_diff),
-        )
+        effect_sums = EffectSums.of(block, scores, analysis, variance, design_effect)
+        return self._published(paper.ncor_abs_diff, effect_sums)
 
     def _score_classes(self) -> Scored:
         problem, layout, block = self.problem, self.layout, self.layout.block
@@ -147,11 +142,11 @@ class BlockScorer:
             ]
             scores = nulls.VectorScores(parts)
         if problem.method != "paper":
-            return self._summed(layout, scores, "classes", ncor)
+            return self._summed(layout, scores, "classes", ncor)[0]
         analysis = nulls.analyse(scores, layout.by_rows, layout)
         variance = nulls.variance_of_rows(scores, analysis, block.columns)
         effect_sums = EffectSums.of(block, scores, analysis, variance, np.ones(len(ncor)))
-        return Scored.settled(ncor, effect_sums, self._published(ncor))
+        return self._published(ncor, effect_sums)
 
     def _summed(
         self,
@@ -162,8 +157,8 @@ class BlockScorer:
         *,
         finer: Floats | None = None,
         spread: nulls.Spread | None = None,
-    ) -> Scored:
-        problem, overlap = self.problem, 0.0 if spread is None else spread.overlap_effect
+    ) -> tuple[Scored, nulls.ColumnSums]:
+        problem, overlap = self.problem, None if spread is None else spread.overlap_effect
         if problem.adjustment is not None:
             trends = (
                 self._trends if layout is self.layout else Trends.of(layout, *problem.covariate_fit)
@@ -172,7 +167,7 @@ class BlockScorer:
         design_effect = problem.copies_design_effect(layout, kind)
         if spread is not None and spread.medians_effect is not None:
             design_effect = spread.medians_effect * (1 if design_effect is None else design_effect)
-        if np.any(overlap):
+        if overlap is not None:
             design_effect = np.where(
                 overlap, overlap, 1.0 if design_effect is None else design_effect
             )
@@ -182,12 +177,11 @@ class BlockScorer:
         )
         if problem.rows.is_dependent:
             log_pvalues, explained = judge_over_units(layout, problem.unit_tests[kind], spread)
-            return Scored.settled(statistic, effect_sums, log_pvalues)._replace(
-                sums=sums, explained=explained
-            )
-        weights = nulls.kernel_weights(sums, layout, overlap == 0)
+            return Scored(statistic, effect_sums, log_pvalues, sums.acts_as_label, explained), sums
+        weights = nulls.kernel_weights(sums.null, layout, overlap is None or overlap == 0)
         log_pvalues, least, penalty = np.array([[np.inf], [-np.inf], [0]]).repeat(len(statistic), 1)
-        return Scored(statistic, effect_sums, log_pvalues, least, penalty, sums, weights)
+        test = Test(sums.null, weights, least, penalty)
+        return Scored(statistic, effect_sums, log_pvalues, sums.acts_as_label, test=test), sums
 
     @cached_property
     def _trends(self) -> Trends:

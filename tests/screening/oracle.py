@@ -177,12 +177,11 @@ def multiscale(column, sums, law, with_neighbours=True):
     share = sums.w[column.is_level].sum() / sums.w.sum()
     tests = [(3 * np.sqrt(share), *anova(sums, level_parts(column), law))]
     if not column.categorical:
-        parts = parts_of(sums, column.cut(column.cells), law)
+        cells = min(column.cells, 27)
+        parts = parts_of(sums, column.cut(cells), law)
         for count, weight in [(1, 4), (2, 1.5), (4, 1), (9, 1)]:
-            phi = np.cos(
-                np.pi * np.outer((parts.numbers + 0.5) / column.cells, range(1, count + 1))
-            )
-            phi[parts.numbers == column.cells] = 0
+            phi = np.cos(np.pi * np.outer((parts.numbers + 0.5) / cells, range(1, count + 1)))
+            phi[parts.numbers == cells] = 0
             phi -= parts.W @ phi / parts.W.sum()
             tests.append((weight, *form(phi @ phi.T / parts.W.sum(), parts, law, sums.n_units)))
         for count in 27, 81, 243, 729:

@@ -1,3 +1,5 @@
+from itertools import permutations, product
+
 import numpy as np
 import pytest
 from oracles import METHODS, assert_same, literal, random_order, results
@@ -139,3 +141,21 @@ def test_effect_sizes_match_the_truth(rng):
     y = np.where(X[:, 1] > 0.5, 2, 1) * np.where(X[:, 3] > 0, 3, 1) * rng.normal(size=n)
     found = MeanOrSpreadSelector().fit(X, y).spread_ratio_
     np.testing.assert_allclose(found, [1, 2, 1, 3], rtol=0.12)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_two_valued_sums_are_their_mean_over_every_order_of_the_ties(seed):
+    rng = np.random.default_rng(seed)
+    sizes = rng.permutation([1, 1, 2, 2, 3, 5])[: rng.integers(4, 7)]
+    sizes[sizes.argmax()] = 5
+    groups = [rng.integers(2, size=size) for size in sizes]
+    groups[sizes.argmax()][:2] = 0, 1
+    orders = product(*(set(permutations(group)) for group in groups))
+    ys = np.array([np.concatenate(order) for order in orders])
+    differences = np.abs(np.diff(ys))
+    expected = [
+        np.corrcoef(a.ravel(), b.ravel())[0, 1]
+        for a, b in [(ys[:, :-1], ys[:, 1:]), (differences[:, :-2], differences[:, 2:])]
+    ]
+    x = np.arange(len(sizes)).repeat(sizes)
+    assert_same(results(np.c_[x, -x], ys[0], "paper")[:2].T, [expected] * 2, 1e-9)

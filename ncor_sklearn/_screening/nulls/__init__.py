@@ -6,13 +6,14 @@ from ._deviations import Deviations, Spread
 from ._differences import difference_log_pvalues
 from ._scores import ClassScores, NumericScores, ScoreLaw, Scores, VectorScores, class_weights
 from ._spread import spread_scores
-from ._sums import ColumnSums, sum_scores, variance_of_rows
+from ._sums import ColumnSums, NullSums, sum_scores, variance_of_rows
 
 __all__ = [
     "Analysis",
     "ClassScores",
     "ColumnSums",
     "Deviations",
+    "NullSums",
     "NumericScores",
     "ScoreLaw",
     "Scores",

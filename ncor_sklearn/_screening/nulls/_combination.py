@@ -1,5 +1,8 @@
 """From a column's sums to its one p-value."""
 
+from functools import cache
+from typing import NamedTuple
+
 import numpy as np
 
 from ..._utils._arrays import Bools, Floats, Ints, ratio
@@ -10,17 +13,17 @@ from ..order import CELL_COUNTS, Layout, all_scales, scale_runs
 from ._analysis import squared_norms
 from ._form import Moments, Parts, own_form, own_variances, pooled_form
 from ._kernels import cosine_moments, neighbour_variances, own_anova_moments, pooled_anova_cubes
-from ._sums import ColumnSums
+from ._sums import NullSums
 
-_FIRST_ANOVA = 2  # 27 cells; the cosines cover what is coarser
+_FINE = 2  # the scale of 27 cells, which resolve the cosines. Those cover what is coarser
 _N_COSINES = len(COSINES)
 
 
-def kernel_weights(sums: ColumnSums, layout: Layout, has_neighbours: Bools | bool = True) -> Floats:
+def kernel_weights(sums: NullSums, layout: Layout, has_neighbours: Bools | bool = True) -> Floats:
     """Weigh each column's kernels: cosines, the cells from 27 on, levels and neighbours."""
     block, analysis = layout.block, sums.analysis
     ordered = ~block.categorical
-    counts = CELL_COUNTS[_FIRST_ANOVA : analysis.df.shape[1] - 1]
+    counts = _scales(analysis.cell_weights.shape[1]).fine
     most = np.minimum(layout.n_cells, block.columns.lengths // 2) * layout.many_valued
     weights = np.zeros((block.n_columns, _N_COSINES + len(counts) + 2))
     weights[ordered, :_N_COSINES] = COSINE_WEIGHTS
@@ -33,7 +36,7 @@ def kernel_weights(sums: ColumnSums, layout: Layout, has_neighbours: Bools | boo
     return weights
 
 
-def log_pvalues(sums: ColumnSums, weights: Floats, columns: Ints) -> Floats:
+def log_pvalues(sums: NullSums, weights: Floats, columns: Ints) -> Floats:
     """Combine some columns' kernels under each kind of variance; the larger p-value stands."""
     excess, (pooled, own) = sums.neighbours.excess, neighbour_variances(sums.neighbours, sums.law)
     levels = Segments.of_lengths(sums.analysis.n_levels)
@@ -49,7 +52,7 @@ def log_pvalues(sums: ColumnSums, weights: Floats, columns: Ints) -> Floats:
     return result
 
 
-def neighbour_log_pvalues(sums: ColumnSums) -> Floats:
+def neighbour_log_pvalues(sums: NullSums) -> Floats:
     """Test the numerator of nCor alone."""
     variance = np.maximum(*neighbour_variances(sums.neighbours, sums.law))
     return QuadraticForm(sums.neighbours.excess, variance).log_pvalue() * (sums.variance > 0)
@@ -63,63 +66,78 @@ def _combined(forms: QuadraticForm, excess: Floats, variance: Floats, weights: F
     return combine(QuadraticForm._make(fields).log_pvalue(), weights)
 
 
-def _pooled_moments(sums: ColumnSums, levels: Segments, chosen: Ints) -> Moments:
-    analysis, finest = sums.analysis, slice(-sums.cells.squares.shape[1], None)
-    weights, totals = analysis.cell_weights[chosen], analysis.cell_totals[chosen, :, finest]
+def _pooled_moments(sums: NullSums, levels: Segments, chosen: Ints) -> Moments:
+    analysis, scales = sums.analysis, _scales(sums.analysis.cell_weights.shape[1])
+    weights = analysis.cell_weights[chosen, scales.start :]
+    totals = analysis.cell_totals[chosen, :, scales.start : scales.start + scales.n_coarse]
     if (weights == weights[0]).all():  # as without ties
         weights = weights[:1]
-    first = min(_FIRST_ANOVA, analysis.df.shape[1] - 1)
-    df = analysis.df[chosen, first:]
+    df, between = (
+        each[chosen, -len(scales.fine) - 1 :] for each in (analysis.df, analysis.between)
+    )
     cubes = np.zeros(df.shape)
-    if df.shape[1] > 1:
-        fine, runs = _fine_scales(weights)
-        cubes[:, :-1] = pooled_anova_cubes(weights[:, fine].reshape(-1), runs).reshape(
-            len(weights), -1
-        )
+    if len(scales.fine):
+        runs = Segments.of_lengths(scales.lengths[None].repeat(len(weights), axis=0).ravel())
+        cubes[:, :-1] = pooled_anova_cubes(weights.ravel(), runs).reshape(len(weights), -1)
     if levels.size > levels.count:
         cubes[:, -1] = pooled_anova_cubes(analysis.level_weights, levels)[chosen]
+    weights = weights[:, : scales.n_coarse]
     moments = _side_by_side(
-        cosine_moments(weights[:, finest], totals, weights[:, finest]),
-        Moments(analysis.between[chosen, first:], df, df, df, cubes),
+        cosine_moments(weights, totals, weights), Moments(between, df, df, df, cubes)
     )
     moments.quadratic[:] *= ratio(1.0, sums.variance[chosen, None])
     return moments
 
 
-def _own_moments(sums: ColumnSums, chosen: Ints, levels: Segments) -> Moments:
-    """The cells of every scale and the levels are one flat array of parts."""
-    analysis, k, finest = sums.analysis, len(chosen), slice(-sums.cells.squares.shape[1], None)
-    weights, totals = analysis.cell_weights[chosen], analysis.cell_totals[chosen]
-    mean, at = analysis.mean[chosen, :, None], levels.entries(chosen)
-    squares, variance_weights = all_scales(np.array([each[chosen] for each in sums.cells]))
-    squares -= (mean * (totals + totals + weights[:, None] * mean)).sum(axis=1)
-    scales = scale_runs(weights.shape[1])
-    runs = Segments.of_lengths(np.append(np.tile(scales.lengths, k), analysis.n_levels[chosen]))
-    lengths = np.append(np.full(k, scales.size), analysis.n_levels[chosen])
-    shared = [sums.variance, sums.guard_share, sums.n_units, sums.law.square_trace]
-    shared = np.array([*shared, sums.law.is_one_law])[:, np.append(chosen, chosen)]
-    variance, *shared = shared.repeat(lengths, axis=1)
-    parts = Parts(
-        np.append(weights, analysis.level_weights[at]),
-        np.append(ratio(squared_norms(totals), weights), analysis.level_between[at]) / variance,
-        np.append(squares, sums.levels.squares[at]) / variance,
-        np.append(variance_weights, sums.levels.variance_weights[at]),
-        *shared,
+def _own_moments(sums: NullSums, chosen: Ints, levels: Segments) -> Moments:
+    """All columns' cells and then all their levels are one flat array of parts."""
+    analysis, scales, k = sums.analysis, _scales(sums.analysis.cell_weights.shape[1]), len(chosen)
+    weights = analysis.cell_weights[chosen, scales.start :]
+    totals, mean = analysis.cell_totals[chosen, :, scales.start :], analysis.mean[chosen, None]
+    cells = all_scales(np.array([each[chosen] for each in sums.cells]))[..., scales.start :]
+    cells[0] -= 2 * (mean @ totals)[:, 0] + weights * np.vecdot(mean, mean)
+    at, n_levels = levels.entries(chosen), analysis.n_levels[chosen]
+    of_cells = weights, ratio(squared_norms(totals), weights), *cells
+    of_levels = analysis.level_weights, analysis.level_between, *sums.levels
+    flat = np.concatenate([np.array(of_cells).reshape(4, -1), np.array(of_levels)[:, at]], axis=1)
+    runs = Segments.of_lengths(np.concatenate([*[scales.lengths] * k, n_levels]))
+    law, of_runs = sums.law, np.concatenate([chosen.repeat(len(scales.lengths)), chosen])
+    shared = np.array(
+        [sums.variance, sums.guard_share, sums.n_units, law.square_trace, law.is_one_law]
     )
+    shared = shared[:, of_runs].repeat(runs.lengths, axis=1)
+    flat[1:3] /= shared[0]
+    parts = Parts(*flat, *shared[1:])
     variances, noise = own_variances(parts)
-    of_cells = [each[: weights.size].reshape(k, -1)[:, finest] for each in (variances, noise)]
-    cosines = cosine_moments(weights[:, finest], totals[..., finest], *of_cells)
+
+    coarse = slice(scales.n_coarse)
+    own = (each[: weights.size].reshape(k, -1)[:, coarse] for each in (variances, noise))
+    cosines = cosine_moments(weights[:, coarse], totals[..., coarse], *own)
     cosines.quadratic[:] /= sums.variance[chosen, None]
     found = np.array(own_anova_moments(parts.weights, parts.between, variances, noise, runs))
-    of_scales = found[:, :-k].reshape(len(found), k, -1)[..., _FIRST_ANOVA:]
-    return _side_by_side(cosines, Moments._make(np.append(of_scales, found[:, -k:, None], axis=2)))
+    fine = found[:, :-k].reshape(len(found), k, -1)[..., : len(scales.fine)]
+    return _side_by_side(cosines, Moments._make(np.concatenate([fine, found[:, -k:, None]], 2)))
 
 
-def _fine_scales(cells: Floats) -> tuple[slice, Segments]:
-    """Return the entries of the scales from 27 cells on, and a run for each column and scale."""
-    scales = scale_runs(cells.shape[1])
-    lengths = scales.lengths[None, _FIRST_ANOVA:].repeat(len(cells), axis=0)
-    return slice(scales.first[_FIRST_ANOVA], None), Segments.of_lengths(lengths.reshape(-1))
+class _Scales(NamedTuple):
+    """The cells that have kernels: those for the cosines, and all finer ones."""
+
+    start: int  # among the cells of every scale
+    n_coarse: int  # the cosines' cells and the gaps
+    lengths: Ints
+    fine: Ints  # the numbers of cells that are also tested for any pattern
+
+
+@cache
+def _scales(width: int) -> _Scales:
+    runs = scale_runs(width)
+    first = min(_FINE, runs.count - 1)
+    return _Scales(
+        runs.first[first],
+        runs.lengths[first],
+        runs.lengths[first:],
+        CELL_COUNTS[_FINE : runs.count],
+    )
 
 
 def _side_by_side(cosines: Moments, others: Moments) -> Moments:

@@ -67,7 +67,7 @@ class Spread:
     bound: Floats  # of each column
     of_rows: Floats | None  # each row's score, NaN for none; if asked for and not shared
     # Above 0 for a column scored by differences: the design effect of their overlap.
-    overlap_effect: Floats | float = 0.0
+    overlap_effect: Floats | None = None
     # Neighbours in a column are often rows of one unit, which differ less. So over units the
     # differences count only if these, the rows' scores about the lines, agree.
     of_rows_about_lines: Floats | None = None

@@ -21,35 +21,37 @@ def cosine_moments(
 ) -> Moments:
     """A = ΦΦᵀ/ΣW for the first K centred cosines, which span the curves that bend K times.
 
-    The arrays are those of the finest cells and the gaps. With ``noise`` the variances are own.
+    The arrays are those of one scale's cells and the gaps, and ``weights`` may be one row for all
+    columns. With ``noise`` the variances are own.
     """
     basis = _basis(weights.shape[1] - 1)
     scale = ratio(1.0, row_sums(weights))[:, None]
     variances = variances * scale
-    mean = times(weights, basis.cosines) * scale
-    # M = Φᵀ·diag(V)·Φ is small, and has the traces of AV.
-    half = times(variances, basis.cosines) - mean * (row_sums(variances) / 2)[:, None]
-    cross = mean[:, :, None] * half[:, None]
-    matrices = times(variances, basis.products).reshape(cross.shape) - cross - cross.swapaxes(1, 2)
-    trace = matrices.diagonal(0, 1, 2) @ basis.first
-    trace *= trace > _ROUNDING * row_sums(variances)[:, None]  # of a column with one cell
-    square_trace = times(np.square(matrices).reshape(len(trace), -1), basis.first_squares)
-    cube_trace = trace * square_trace
-    for index, count in enumerate(COSINES[1:].tolist(), 1):
-        matrix = matrices[:, :count, :count]
-        cube_trace[:, index] = np.einsum("kij,kij->k", matrix, matrix @ matrix)
+    total = row_sums(variances)
+    # M = Φᵀ·diag(V)·Φ is small, and has the traces of AV. Its last axis is that of the columns.
+    mean = (times(weights, basis.cosines) * scale).T.copy()
+    cross = mean[:, None] * (times(variances, basis.cosines).T - mean * (total / 2))
+    matrices = cross + cross.swapaxes(0, 1)
+    np.subtract(times(variances, basis.products).T.reshape(cross.shape), matrices, out=matrices)
+    trace = times(matrices.diagonal(), basis.first)
+    trace *= trace > _ROUNDING * total[:, None]  # of a column with one cell
+    square_trace = times(np.square(matrices).reshape(-1, len(trace)).T, basis.first_squares)
+    cube_trace = trace * (1.5 * square_trace - trace * trace / 2)  # of two eigenvalues or fewer
+    for index in (COSINES > 2).nonzero()[0].tolist():
+        matrix = matrices[: COSINES[index], : COSINES[index]]
+        square = np.einsum("ijk,jlk->ilk", matrix, matrix)
+        cube_trace[:, index] = np.einsum("ijk,ijk->k", matrix, square)
     square_trace *= trace > 0
 
-    means = mean[:, None, :] * basis.first.T
-    diagonal = (
-        basis.squares - 2 * times(means, basis.cosines.T) + np.vecdot(means, means)[..., None]
-    )
+    # The diagonal of A is Σ (cosine − its mean)², so linear in 1, the means and their squares.
+    powers = np.concatenate([np.ones((1, len(weights))), mean, mean * mean]).T
+    diagonal = times(powers, basis.diagonal).reshape(len(weights), len(COSINES), -1)
     np.square(diagonal, out=diagonal)
     correction = np.vecdot(diagonal, (weights if noise is None else noise)[:, None]) * scale**2
     if noise is None:
         # A row's sum of A³ is at most its A² on the diagonal, times the typical eigenvalue.
         correction *= ratio(square_trace, trace)
-    quadratic = squared_norms(times(totals, basis.cosines)) @ basis.first * scale
+    quadratic = times(squared_norms(times(totals, basis.cosines)), basis.first) * scale
     return Moments(quadratic, trace, square_trace, cube_trace, correction)
 
 
@@ -65,13 +67,14 @@ def own_anova_moments(
     """A = diag(1/W) − 1/ΣW, the analysis of variance, for each run of parts."""
     inverse, share = ratio(1.0, weights), _shares(weights, runs)
     rest, v = 1 - share, variances * inverse
-    squared, weighted = v * v, runs.dot(share, v)
+    squared, weighted, less_two = v * v, runs.dot(share, v), rest - share
+    square = weighted * weighted
     return Moments(
         quadratic=runs.sum(between),
         trace=runs.dot(rest, v),
-        square_trace=runs.dot(rest - share, squared) + weighted**2,
-        cube_trace=runs.dot(1 - 3 * share, squared * v)
-        + weighted * (3 * runs.dot(share, squared) - weighted**2),
+        square_trace=runs.dot(less_two, squared) + square,
+        cube_trace=runs.dot(less_two - share, squared * v)
+        + weighted * (3 * runs.dot(share, squared) - square),
         correction=runs.dot(np.square(rest * inverse), noise),
     )
 
@@ -94,7 +97,7 @@ class _Basis(NamedTuple):
     products: Floats  # of each two
     first: Floats  # (K, widths): picks the cosines of each width
     first_squares: Floats  # the same for their products
-    squares: Floats  # (widths, cells and gaps): their summed squares
+    diagonal: Floats  # takes 1, the K means and their squares to the diagonal at each width
 
 
 @cache
@@ -105,4 +108,6 @@ def _basis(n_cells: int) -> _Basis:
     products = (cosines[:, :, None] * cosines[:, None]).reshape(n_cells + 1, -1)
     first = (frequencies[:, None] <= COSINES).astype(np.float64)
     first_squares = (first[:, None] * first).reshape(-1, len(COSINES))
-    return _Basis(cosines, products, first, first_squares, (np.square(cosines) @ first).T.copy())
+    terms = first[:, :, None] * np.array([cosines**2, -2 * cosines, cosines**0]).mT[:, :, None]
+    diagonal = np.concatenate([terms[0].sum(axis=0, keepdims=True), *terms[1:]])
+    return _Basis(cosines, products, first, first_squares, diagonal.reshape(len(diagonal), -1))

@@ -39,12 +39,12 @@ _NONE = np.empty(0, dtype=np.intp)
 
 def spread_scores(
     layout: Layout, deviations: Deviations, mean: ColumnSums, edges: Floats
-) -> Iterator[tuple[Ints | slice, Spread]]:
-    """Yield some columns and their scores. A column's last scores are the ones that count.
+) -> Iterator[tuple[Ints | None, Spread]]:
+    """Yield columns and their scores. None stands for all, and −1 for one that is scored again.
 
     ``mean`` are the sums of the mean test, and ``edges`` the differences of neighbouring values.
     """
-    block, everything = layout.block, slice(None)
+    block, everything = layout.block, None
     moved = _moves_the_mean(layout, deviations, mean)
     chosen = moved.nonzero()[0]
     if not len(chosen):
@@ -54,7 +54,7 @@ def spread_scores(
     elif (block.n_columns - len(chosen)) * block.target.n_rows < _MIN_UNMOVED_CELLS:
         yield everything, _about_lines(layout, deviations, Fit(moved, _NONE), moved, edges)
     else:
-        yield everything, about_one_median(layout, deviations)
+        yield np.where(moved, -1, np.arange(block.n_columns)), about_one_median(layout, deviations)
         edges, moved = edges.reshape(block.x.shape)[chosen].reshape(-1), moved[chosen]
         yield chosen, _about_lines(layout.take(chosen), deviations, Fit(moved, _NONE), moved, edges)
 
@@ -72,7 +72,7 @@ def _moves_the_mean(layout: Layout, deviations: Deviations, mean: ColumnSums) ->
     limit = clamp(np.sqrt(block.target.n_rows / 50), MISFIT_Z, MOST_MISFIT_Z)
     z = np.array([limit] * (analysis.df.shape[1] - 1) + [MISFIT_Z])
     noise = variance * mean.design_effect
-    agree = mean.neighbours.excess > limit * np.sqrt(mean.neighbours.n_pairs + 1)
+    agree = mean.null.neighbours.excess > limit * np.sqrt(mean.null.neighbours.n_pairs + 1)
     # Nor is an effect faint if a few rows hold it all.
     finest = slice(-layout.most_cells - 1, None)
     in_cells = ratio(

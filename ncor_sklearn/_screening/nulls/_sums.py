@@ -31,8 +31,8 @@ class Scatter(NamedTuple):
     variance_weights: Floats  # the variance of the part's total, over that of a row
 
 
-class ColumnSums(NamedTuple):
-    """Of k columns."""
+class NullSums(NamedTuple):
+    """Of k columns: all that their p-values are made from."""
 
     analysis: Analysis
     law: ScoreLaw
@@ -41,9 +41,15 @@ class ColumnSums(NamedTuple):
     cells: Scatter  # (k, the finest cells and the gaps)
     levels: Scatter  # flat
     neighbours: Neighbours
+    guard_share: Floats  # θ: how much of the raw squares guards the far tail under one law
+
+
+class ColumnSums(NamedTuple):
+    """Of k columns."""
+
+    null: NullSums
     label_share: Floats  # λ: how much more equal values agree than neighbouring ones
     acts_as_label: Bools
-    guard_share: Floats  # θ: how much of the raw squares guards the far tail under one law
     # For effect sizes, in which every row counts the same:
     by_rows: Analysis
     row_variance: Floats
@@ -92,21 +98,10 @@ def sum_scores(
         between = by_rows.between[:, 0] * of_rows.per_total * ~layout.block.categorical
         squared_cv = ratio(row_variance - between, np.square(by_rows.mean[:, 0]) + between)
         guard_share = clamp(HEAVY_TAIL_GUARD * squared_cv, guard_share, 1)
-    return ColumnSums(
-        analysis=analysis,
-        law=scores.law.for_columns(k),
-        variance=variance,
-        n_units=n_units,
-        cells=cells,
-        levels=levels,
-        neighbours=neighbours,
-        label_share=label_share,
-        acts_as_label=acts_as_label,
-        guard_share=guard_share,
-        by_rows=by_rows,
-        row_variance=row_variance * (variance > 0),
-        design_effect=typical_effect,
-    )
+    law = scores.law.for_columns(k)
+    null = NullSums(analysis, law, variance, n_units, cells, levels, neighbours, guard_share)
+    row_variance = row_variance * (variance > 0)
+    return ColumnSums(null, label_share, acts_as_label, by_rows, row_variance, typical_effect)
 
 
 def variance_of_rows(scores: Scores, by_rows: Analysis, columns: Segments) -> Floats:

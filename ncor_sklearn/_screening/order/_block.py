@@ -116,8 +116,11 @@ class SortedBlock:
 
     @cached_property
     def _y_mean_squares(self) -> Floats:
-        assert self.target.y is not None
-        return self.means(self.y, self.target.y, 2)
+        y = self.target.y
+        assert y is not None
+        if self.target.is_two_valued:  # then y² is a line in y
+            return (y[0] + y[-1]) * self.y_means - y[0] * y[-1]
+        return self.means(self.y, y, 2)
 
     @cached_property
     def tamed_means(self) -> Floats:

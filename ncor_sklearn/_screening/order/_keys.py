@@ -29,25 +29,21 @@ def sort_tags(x: Floats, tags: Ints, places: Ints) -> tuple[Ints, Bools]:
     ``tags`` numbers the places in a row from 0, and ``places`` is its inverse. Returns the tags in
     sorted order, and whether each starts a new value. In ``x``, gaps become infinity.
     """
-    low, high = _ranges(x)
-    tag_bits = (x.shape[1] - 1).bit_length()
-    gap_key = 2.0 ** (31 - tag_bits) - 1
-    is_whole = _are_whole(x, high < low + gap_key)
-    whole, others = is_whole.nonzero()[0], (~is_whole).nonzero()[0]
+    low, high, has_gaps = _ranges(x)
+    whole, codes = _whole_numbers(x, low, high, has_gaps)
     if not len(whole):
         return _sort_floats(x, low, high, tags, places)
-    steps = x[whole]
-    steps -= low[whole, None]
-    keys = np.minimum(steps, gap_key, out=steps).astype(np.int32)
-    del steps
-    keys <<= tag_bits
-    found, is_new = np.empty(x.shape, np.intp), np.empty(x.shape, bool)
-    found[whole], is_new[whole] = _sort_keys(keys, tags)
-    if len(others):
-        found[others], is_new[others] = _sort_floats(
-            x[others], low[others], high[others], tags, places
-        )
-    return found, is_new
+    codes *= _tag_mask(x) + 1
+    codes, is_new = _sort_keys(codes, tags)
+    if len(whole) == len(x):
+        return codes.astype(np.intp), is_new
+    found, are_new = np.empty(x.shape, np.intp), np.empty(x.shape, bool)
+    found[whole], are_new[whole] = codes, is_new
+    others = np.delete(np.arange(len(x)), whole)
+    found[others], are_new[others] = _sort_floats(
+        x[others], low[others], high[others], tags, places
+    )
+    return found, are_new
 
 
 def values_at(x: Floats, tags: Ints, places: Ints, where: Ints | None = None) -> Floats:
@@ -57,25 +53,36 @@ def values_at(x: Floats, tags: Ints, places: Ints, where: Ints | None = None) ->
     return x.take(places.take(tags.take(where)) + where // x.shape[1] * x.shape[1])
 
 
-def _ranges(x: Floats) -> tuple[Floats, Floats]:
-    """Return each row's lowest and highest value, and turn its gaps into infinity."""
+def _ranges(x: Floats) -> tuple[Floats, Floats, bool]:
+    """Return each row's lowest and highest value, and whether gaps were turned into infinity."""
     low, high = x.min(axis=1), x.max(axis=1)
-    if not np.isfinite([low, high]).all():
-        low, high = np.fmin.reduce(x, axis=1), np.fmax.reduce(x, axis=1)
+    unsure = (~(np.isfinite(low) & np.isfinite(high))).nonzero()[0]
+    if len(unsure):
+        some = x[unsure]
+        low[unsure], high[unsure] = np.fmin.reduce(some, axis=1), np.fmax.reduce(some, axis=1)
         infinite = np.isinf(low) | np.isinf(high)
         if infinite.any():
             raise InfiniteValueError(int(infinite.argmax()))
-        np.fmin(x, np.inf, out=x)
-    return low, high
+        x[unsure] = np.fmin(some, np.inf, out=some)
+    return low, high, bool(len(unsure))
 
 
-def _are_whole(x: Floats, among: Bools) -> Bools:
-    """Tell which of some rows hold whole numbers, or none if those are too few to matter."""
-    for part in x[:, :_FIRST_ROWS], x:
-        if np.count_nonzero(among) * x.shape[1] < _MIN_WHOLE_CELLS:
-            return np.zeros_like(among)
-        among &= (np.rint(part) == part).all(axis=1)
-    return among
+def _whole_numbers(x: Floats, low: Floats, high: Floats, has_gaps: bool) -> tuple[Ints, Ints]:
+    """Return the rows that hold small whole numbers, and those as int32 from 0, with gaps last."""
+    rows, limit = np.empty(0, np.intp), 2**31 // (_tag_mask(x) + 1) - 1
+    if x.size >= _MIN_WHOLE_CELLS:
+        first = x[:, :_FIRST_ROWS]
+        is_small = (high < low + limit) & (np.abs(low) < 2**30)
+        rows = (is_small & (np.rint(first) == first).all(axis=1)).nonzero()[0]
+    if len(rows) * x.shape[1] < _MIN_WHOLE_CELLS:
+        return rows[:0], rows[:0]
+    values = x if len(rows) == len(x) else x[rows]
+    if has_gaps:
+        values = np.minimum(values, np.floor(high[rows, None]) + 1)
+    codes = values.astype(np.int32)
+    is_whole = (codes == values).all(axis=1)
+    codes -= low[rows, None].astype(np.int32)
+    return (rows, codes) if is_whole.all() else (rows[is_whole], codes[is_whole])
 
 
 def _sort_keys(keys: NDArray[Any], tags: Ints) -> tuple[Ints, Bools]:

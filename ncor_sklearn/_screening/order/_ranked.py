@@ -9,8 +9,10 @@ from ..._input import Target
 from ..._utils._arrays import Floats, Ints
 from ..._utils._caching import cached_property
 from ..._utils._wild import tame_range
+from ._keys import sort_tags
 
 _LARGEST = 1e60  # keeps the paper's sums of squares finite
+_MIN_ROWS_FOR_TAGS = 2**13  # with fewer, their calls take longer than an argsort
 
 
 @dataclass(frozen=True)
@@ -62,13 +64,18 @@ class RankedTarget:
 
 def rank_target(target: Target) -> RankedTarget:
     """Sort y, and put it on a scale that no offset, unit or outlier disturbs."""
-    rows = target.values.argsort().astype(np.int32)
-    ranks = np.empty_like(rows)
-    ranks[rows] = np.arange(len(rows), dtype=np.int32)
-    y, n = target.values.take(rows), len(rows)
+    n = len(target.values)
+    places = np.arange(n, dtype=np.int32)
+    if n < _MIN_ROWS_FOR_TAGS:
+        order = target.values.argsort()
+    else:
+        order = sort_tags(target.values[None], places, places)[0][0]
+    y, rows, ranks = target.values.take(order), order.astype(np.int32), np.empty_like(places)
+    ranks[order] = places
+    del order, places
     labels = None
     if target.n_classes > 2 or target.may_be_classes:
-        labels = np.append(0, np.cumsum(y[1:] != y[:-1]))
+        labels = np.append(False, y[1:] != y[:-1]).cumsum()
     if target.n_classes > 2:
         return RankedTarget(ranks, rows, None, None, labels)
     np.ldexp(y, -math.frexp(max(-y[0], y[-1]))[1], out=y)  # a power of two, so exact

@@ -23,14 +23,17 @@ class Moments(NamedTuple):
 
     @classmethod
     def of(cls, block: SortedBlock) -> "Moments":
-        values, size, y, by_rank = block.values, block.sizes, block.y, block.target.y
+        values, size, by_rank = block.values, block.sizes, block.target.y
         assert values is not None
         assert size is not None
         assert by_rank is not None
         mean = block.y_means
+        if block.target.is_two_valued:
+            variance = (mean - by_rank[0]) * (by_rank[-1] - mean)
+            return cls(size, mean, variance, 2 * variance * size / np.maximum(size - 1, 1))
         variance = np.maximum(block.y_mean_squares - mean * mean, 0)
         # y ascends within a value, so Σ|y − y'| is a weighted sum of it.
-        width = block.x.shape[1]
+        y, width = block.y, block.x.shape[1]
         weighted = values.sum((y.reshape(-1, width) * np.arange(width, dtype=float)).reshape(-1))
         start = values.first - block.columns.repeat(block.starts)
         gini = 4 * (weighted / size - mean * (start + (size - 1) / 2)) / np.maximum(size - 1, 1)

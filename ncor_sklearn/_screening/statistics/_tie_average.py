@@ -15,6 +15,7 @@ from ..order import SortedBlock
 from ._moments import Moments
 from ._paper import LaggedSums, ncor, ncor_abs_diff
 from ._sketch import Edges, Sketch
+from ._two_valued import two_valued_in_order
 
 _SKETCHES_AT_ONCE = 2**13  # each takes about 40 numbers, which should stay in the cache
 
@@ -37,12 +38,11 @@ def paper_statistics(block: SortedBlock) -> PaperStatistics:
         return PaperStatistics(mean, spread, edges)
 
     moments = Moments.of(block)
-    edges = with_next(np.subtract, moments.mean, columns)
-    np.abs(edges, out=edges)
-    statistics = np.empty((2, block.n_columns))
+    edges, statistics = np.zeros(columns.size), np.empty((2, block.n_columns))
     categorical = block.categorical.nonzero()[0]
     if len(categorical) < block.n_columns:
-        statistics[:] = _correlations(*_in_order(block, moments, edges), n_rows)
+        in_order = two_valued_in_order if block.target.is_two_valued else _in_order
+        statistics[:] = _correlations(*in_order(block, moments, edges), n_rows)
     if len(categorical):
         statistics[:, categorical] = _correlations(
             *_in_any_order(block, moments, categorical), n_rows
@@ -55,8 +55,9 @@ def _correlations(mean: LaggedSums, spread: LaggedSums, n_rows: int) -> tuple[Fl
 
 
 def _in_order(block: SortedBlock, moments: Moments, edges: Floats) -> tuple[LaggedSums, LaggedSums]:
-    """``edges`` come as the distances between the means, and leave as the expected distances."""
+    """Return the sums of both statistics. ``edges`` is filled with the expected |Δ| to the next."""
     columns, (size, mean, variance, gini) = block.columns, moments
+    np.abs(with_next(np.subtract, mean, columns), out=edges)
     edge_squares = with_next(np.add, variance, columns)
     edge_squares += edges * edges
     is_tied = size > 1

@@ -1,0 +1,73 @@
+"""The tie averages for a y with two values, which have a closed form.
+
+Call them 0 and 1. Then |Δ| is 1 where neighbours differ, and all follows from each value's share
+of ones.
+"""
+
+import numpy as np
+
+from ..._utils._arrays import Floats, Ints
+from ..order import SortedBlock
+from ._moments import Moments
+from ._paper import LaggedSums
+
+
+def two_valued_in_order(
+    block: SortedBlock, moments: Moments, edges: Floats
+) -> tuple[LaggedSums, LaggedSums]:
+    """Return the sums of both statistics. ``edges`` is filled with the expected |Δ| to the next."""
+    assert block.target.y is not None
+    columns, size, gini = block.columns, moments.size, moments.gini
+    share = moments.mean - block.target.y[0]
+    edges[:-1] = _differ(share[:-1], share[1:])
+    edges[columns.last] = 0
+    tied, before = (size > 1).nonzero()[0], np.append(0.0, edges[:-1])
+    around = _around_differences(block, tied, share, gini[tied], before[tied] * edges[tied])
+    # The first difference that starts in each value, and the last that ends in it.
+    first, last = edges.copy(), before.copy()
+    first[tied] = last[tied] = gini[tied]
+    # A lacks the last two differences and B the first two.
+    outer = np.array([columns.last, columns.first])
+    inward = np.minimum(np.maximum(outer + np.array([[-1], [1]]), columns.first), columns.last)
+    ends, across, beyond = (
+        np.array([of_last[at[0]], of_first[at[1]]])
+        for of_last, of_first, at in [
+            (last, first, outer),
+            (before, edges, outer),
+            (last, first, inward),
+        ]
+    )
+    ends += np.choose(np.minimum(size[outer], 3).astype(np.intp) - 1, [beyond, across, ends])
+    last[columns.last] = 0
+    last[:-1] *= first[1:]
+    last[tied] += around
+    n_changes = columns.sum(edges + 2 * size * moments.variance)
+    n_ones = np.count_nonzero(block.target.y > block.target.y[0]) - share[outer]
+    return (
+        LaggedSums(n_ones, n_ones, (n_ones[0] + n_ones[1] - n_changes) / 2),
+        LaggedSums(n_changes - ends, n_changes - ends, columns.sum(last)),
+    )
+
+
+def _differ(share: Floats, other: Floats) -> Floats:
+    """Return the chance that two independent rows differ."""
+    return share + other * (1 - 2 * share)
+
+
+def _around_differences(
+    block: SortedBlock, tied: Ints, share: Floats, gini: Floats, both_edges: Floats
+) -> Floats:
+    """Sum A·B wherever the difference between the two lies inside a value."""
+    assert block.sizes is not None
+    is_first = np.zeros(len(share) + 1, dtype=bool)
+    is_first[block.columns.edges] = True
+    has_left, has_right = ~is_first[tied], ~is_first[tied + 1]
+    left, right, size = share[tied - 1], share.take(tied + 1, mode="clip"), block.sizes[tied]
+    # Two rows differ with the chance `gini`. The others then have one 1 and one 0 fewer.
+    n_others, n_ones = np.maximum(size - 2, 1), size * share[tied] - 1
+    others = n_ones / n_others
+    of_more = _differ(others, left) * has_left + _differ(others, right) * has_right
+    of_more += 2 * n_ones * (1 - others)
+    # In a pair that differs, the row that meets one neighbour cannot meet the other.
+    of_pairs = both_edges - gini * (left - 0.5) * (right - 0.5) * (has_left & has_right)
+    return of_pairs * (size == 2) + gini * of_more * (size > 2)
