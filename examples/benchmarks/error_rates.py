@@ -35,6 +35,11 @@ def rare_classes(rng, n):
     return labels
 
 
+def long_tail_of_classes(rng, n):
+    shares = np.arange(1, 31) ** -1.5
+    return np.char.add("class ", rng.choice(30, n, p=shares / shares.sum()).astype(str))
+
+
 TARGETS = {
     "normal": lambda rng, n: rng.normal(size=n),
     "exponential": lambda rng, n: rng.exponential(size=n),
@@ -46,6 +51,7 @@ TARGETS = {
     "rare 0/1": lambda rng, n: 1.0 * (np.arange(n) < max(4, 0.02 * n)),
     "outliers": with_outliers,
     "rare classes": rare_classes,
+    "long tail of classes": long_tail_of_classes,
 }
 # Name: (sampler, whether the values are unordered).
 COLUMNS = {
@@ -101,7 +107,7 @@ def study_noise(run, scale):
                 (target, column): rates[target, method][index]
                 for column, rates in zip(COLUMNS, results, strict=True)
                 for target in TARGETS
-                if (target, test) != ("rare classes", "spread")
+                if not (target.endswith("classes") and test == "spread")
             }
             table = np.array(list(cases.values()))
             print(

@@ -98,6 +98,7 @@ def parts_of(sums, part_of_value, law):
     noise = variance**2 / ((nu - 1) / law.c2 + 2)
     if law.is_one_law:
         theta = np.clip(0.65 * sums.squared_cv, (1 + 2 * sums.label) / 3, 1)
+        theta = 1 if total.shape[1] > 1 else theta
         variance, noise = (1 - theta) * weight + theta * weight * squares / nu, 0 * noise
     return Record(numbers=numbers, W=weight, S=total, V=variance, R=noise)
 
@@ -134,7 +135,10 @@ def form(kernel, parts, law, n_units, cubes=None):
     cubes = t2 / t1 * parts.W @ diagonal**2 if cubes is None else cubes
     f = max(0, 1 - t1**2 / (t2 * (n_units - 1)))
     statistic = quadratic - t1 - law.gamma * cubes / (law.c2 * t2)
-    pooled = tail(statistic, 2 * law.c2 * t2 * f, (8 * law.c3 * t3 + 4 * law.gamma * cubes) * f**2)
+    cumulants = 2 * law.c2 * t2 * f, (8 * law.c3 * t3 + 4 * law.gamma * cubes) * f**2
+    pooled = tail(statistic, *cumulants)
+    if parts.S.shape[1] > 1:
+        return pooled, tail(statistic + t1 - diagonal @ parts.V, *cumulants)
 
     (t1, t2, t3), noise = traces(parts.V), diagonal**2 @ parts.R
     squared = max(t1**2 - 2 * noise, 0)

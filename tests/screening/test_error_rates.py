@@ -27,6 +27,13 @@ def test_one_giant_value_among_many_rows_makes_no_findings(rng, column):
         assert (np.mean(study.pvalues(X, y, method, categorical) < 0.05, axis=1) < 0.11).all()
 
 
+@pytest.mark.parametrize("categorical", [False, True])
+def test_rare_classes_in_small_levels_make_no_findings(rng, categorical):
+    X = rng.geometric(0.5, (2000, 1000))
+    found = study.pvalues(X, study.long_tail_of_classes(rng, 2000), "multiscale", categorical)[0]
+    assert ((found[:, None] <= study.ALPHAS).sum(axis=0) <= [65, 16, 5]).all()
+
+
 @pytest.mark.parametrize("column", ["continuous", "rounded", "binary", "3 levels"])
 def test_the_level_is_used_and_not_merely_respected(rng, column):
     for rates in study.noise_rates(rng, 300, column, ["normal"], 4000).values():

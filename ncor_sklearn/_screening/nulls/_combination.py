@@ -46,7 +46,12 @@ def log_pvalues(sums: NullSums, weights: Floats, columns: Ints) -> Floats:
     result *= sums.variance[columns] > 0
     small = (result < np.log(WORTH_GUARDING)).nonzero()[0]
     if len(columns := columns[small]):
-        forms = own_form(_own_moments(sums, columns, levels), sums.law.take(columns))
+        own_moments, law = _own_moments(sums, columns, levels), sums.law.take(columns)
+        if sums.analysis.mean.shape[1] > 1 and law.is_one_law.all():
+            moments = Moments._make(field[small] for field in moments)
+            forms = pooled_form(moments, law, sums.n_units[columns], centre=own_moments.trace)
+        else:
+            forms = own_form(own_moments, law)
         guards = _combined(forms, excess[columns], own[columns], weights[columns])
         result[small] = np.maximum(result[small], guards)
     return result

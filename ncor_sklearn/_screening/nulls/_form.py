@@ -28,8 +28,15 @@ class Moments(NamedTuple):
     correction: Floats
 
 
-def pooled_form(moments: Moments, law: ScoreLaw, n_units: Floats) -> QuadraticForm:
-    """The cumulants of a quadratic form in independent scores with one law."""
+def pooled_form(
+    moments: Moments, law: ScoreLaw, n_units: Floats, centre: Floats | None = None
+) -> QuadraticForm:
+    """The cumulants of a quadratic form in independent scores with one law.
+
+    They allow for products of two rows, but not for a row's own square, which is huge for a rare
+    class. With the rows' own squares as the ``centre``, only the products are left.
+    """
+    centre = moments.trace if centre is None else centre
     # The pooled variance comes from the same units, so a form that uses most of them varies less.
     used = ratio(np.square(moments.trace), moments.square_trace * (n_units - 1)[:, None])
     left = np.maximum(1 - used, 0)
@@ -37,7 +44,7 @@ def pooled_form(moments: Moments, law: ScoreLaw, n_units: Floats) -> QuadraticFo
     skew = 4 * law.product_cube * moments.correction
     third = 8 * law.cube_trace * moments.cube_trace + skew
     # Large scores that meet move the form in steps, of which half a step is given back.
-    statistic = moments.quadratic - moments.trace - ratio(skew, 2 * variance)
+    statistic = moments.quadratic - centre - ratio(skew, 2 * variance)
     return QuadraticForm(statistic, variance * left, third * left * left)
 
 

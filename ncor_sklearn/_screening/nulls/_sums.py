@@ -94,7 +94,9 @@ def sum_scores(
         cells, levels = Scatter(squares, of_cells), Scatter(levels.squares, of_levels)
     # A third is enough for independent scores (Delyon, 2009), and copies need all.
     guard_share = (1 + 2 * label_share) / 3
-    if are_residuals:
+    if analysis.mean.shape[1] > 1:  # classes are centred at all of them
+        guard_share = np.ones(k)
+    elif are_residuals:
         between = by_rows.between[:, 0] * of_rows.per_total * ~layout.block.categorical
         squared_cv = ratio(row_variance - between, np.square(by_rows.mean[:, 0]) + between)
         guard_share = clamp(HEAVY_TAIL_GUARD * squared_cv, guard_share, 1)
