@@ -28,6 +28,8 @@ COPIED_TARGETS = {
 MANY_VALUED = {
     "continuous": lambda rng, size: rng.normal(size=size),
     "2 decimals": lambda rng, size: rng.normal(size=size).round(2),
+    "1 decimal": lambda rng, size: rng.normal(size=size).round(1),
+    "70% zeros": lambda rng, size: rng.normal(size=size) * (rng.random(size) < 0.3),
     "with gaps": lambda rng, size: np.where(rng.random(size) < 0.1, np.nan, rng.normal(size=size)),
 }
 FEW_VALUED = {
@@ -43,12 +45,13 @@ def both_pvalues(X, y, method="multiscale", **parameters):
 
 
 def copied_rates(rng, repeat, column, target, n_tables, method="multiscale"):
-    """Return how often noise passes each test at 0.05, beside a fresh id if it is many-valued."""
+    """Return how often noise passes each test at 0.05, beside a fresh id if it has no levels."""
     (n_distinct, repeated), rates = REPEATS[repeat], []
     for _ in range(n_tables):
         rows, y = repeated(rng), COPIED_TARGETS[target](rng, n_distinct)
         X = (MANY_VALUED | FEW_VALUED)[column](rng, (n_distinct, 100))[rows]
-        other = rng.normal(size=n_distinct)[rows] if column in FEW_VALUED else np.arange(len(rows))
+        has_id = column in ("continuous", "2 decimals")
+        other = np.arange(len(rows)) if has_id else rng.normal(size=n_distinct)[rows]
         rates.append(both_pvalues(np.column_stack([X, other]), y[rows], method)[:, :-1] <= 0.05)
     return np.mean(rates, axis=(0, 2))
 
@@ -62,6 +65,57 @@ def study_copies(run, scale):
             rates = run(partial(copied_rates, target=t, **options) for t in COPIED_TARGETS)
             worst.append(f"{column} {(np.max(rates, axis=0) / 0.05).round(2)}")
         print(f"{repeat}:", *worst, sep="  ", flush=True)
+
+
+def balanced(*sizes):
+    """Classes of these sizes, oversampled to the largest."""
+
+    def draw(rng):
+        y = np.arange(len(sizes)).repeat(sizes)
+        extra = [rng.choice(np.flatnonzero(y == c), max(sizes) - n) for c, n in enumerate(sizes)]
+        return y.astype(str), np.concatenate([np.arange(len(y)), *extra])
+
+    return draw
+
+
+def joined_by(n_copies):
+    """600 rows with a normal y, on which their number of copies depends."""
+
+    def draw(rng):
+        y = rng.normal(size=600)
+        return y, np.arange(600).repeat(n_copies(rng, y))
+
+    return draw
+
+
+OVERSAMPLED = {
+    "1,000 and 200": balanced(1000, 200),
+    "1,000 and 30": balanced(1000, 30),
+    "300 and 5": balanced(300, 5),
+    "600, 200 and 60": balanced(600, 200, 60),
+    "15 of 100, and 4": balanced(*[100] * 15, 4),
+    "more copies for a high y": joined_by(lambda rng, y: 1 + rng.poisson(2 * np.exp(y))),
+    "the top 5%, 20 times": joined_by(lambda rng, y: 1 + 19 * (y > 1.64)),
+}
+
+
+def oversampled_rates(rng, design, column, n_tables):
+    """Return how often noise passes each test at 0.05."""
+    rates = []
+    for _ in range(n_tables):
+        y, rows = OVERSAMPLED[design](rng)
+        X = np.c_[(MANY_VALUED | FEW_VALUED)[column](rng, (len(y), 100)), rng.normal(size=len(y))]
+        rates.append(both_pvalues(X[rows], y[rows])[:, :-1] <= 0.05)
+    return np.mean(rates, axis=(0, 2))
+
+
+def study_oversampling(run, scale):
+    print("Noise over alpha = 0.05 if copies depend on y (limit 1.5): the worse test.")
+    print(*MANY_VALUED, *FEW_VALUED, sep=", ")
+    for design in OVERSAMPLED:
+        rates = partial(oversampled_rates, design=design, n_tables=max(int(40 * scale), 1))
+        found = run(partial(rates, column=column) for column in MANY_VALUED | FEW_VALUED)
+        print(design, (np.max(found, axis=1) / 0.05).round(2), flush=True)
 
 
 def claims(rng, first):
@@ -276,6 +330,7 @@ def study_covariates(run, scale):
 
 PARTS = {
     "copies": study_copies,
+    "oversampling": study_oversampling,
     "skew": study_skew,
     "tail": study_tail,
     "strong": study_strong,

@@ -16,6 +16,15 @@ MANY_VALUES = _input.MANY_VALUES
 COMMON_SHARE = 0.2
 # Up to this share of repeated values, as float32 makes by accident, a column is the paper's case.
 FEW_TIES = 0.01
+# Where copies are many for some y and few for others, weighting them down biases a mean. From this
+# many standard errors on, plain totals must confirm a finding. Always asking would cost power.
+MAX_WEIGHTING_BIAS = 0.5
+# They need not if neighbouring values share all but this much of what equal values share. That is
+# a curve, and the totals of a few crowded values could not confirm it.
+LEAST_COPIES_SHARE = 0.25
+# The zeros or gaps of a many-valued number take the design effect of the table's copies only if
+# that is this many times the column's own. Otherwise the other columns have no say in its p-value.
+UNSEEN_COPIES = 2.0
 
 # --- Widths ---
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from .._input import Target
 from .._rows import Rows
-from .._utils._arrays import Floats, dot
+from .._utils._arrays import Floats
 from .._utils._caching import cached_property
 from ._covariates import Adjustment
-from .nulls import Deviations, ScoreLaw, class_weights
+from .nulls import Copies, Deviations, ScoreLaw
 from .nulls._units import UnitTest
-from .order import Layout, RankedTarget, rank_target
+from .order import RankedTarget, rank_target
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Problem:
         """Work out what the method needs now, and not beside a block or on every worker."""
         if self.method == "paper" or self.target.tamed is None or not self.target.varies:
             return
-        _ = self.law, self._design_effects, self.rows.is_dependent and self.unit_tests
+        _ = self.law, self.copies, self.rows.is_dependent and self.unit_tests
         if "spread" in self.tests and not self.is_two_valued:
             _ = self.deviations.law, self.deviations.variance, self.deviations.raw_variance
 
@@ -96,39 +96,19 @@ class Problem:
             ]
         return tests
 
-    def copies_design_effect(self, layout: Layout, kind: str) -> Floats | None:
-        """Return that of each column. A many-valued number finds its copies by itself."""
-        if kind not in self._design_effects:
-            return None
-        # A category with one level for each distinct row fixes y, and must be found.
-        fixes_y = layout.block.columns.lengths == self.rows.n_rows - self.rows.n_copies
-        exempt = layout.many_valued | (fixes_y & layout.block.categorical)
-        return None if exempt.all() else np.where(exempt, 1, self._design_effects[kind])
-
     @cached_property
-    def _design_effects(self) -> dict[str, float]:
-        """How much copies raise the variance of a mean score, for each kind of score.
-
-        It is Σ m·|s|² / Σ |s|², over rows that occur m times and have the centred score s.
-        """
-        target, copies = self.target, self.rows.copies
-        if copies is None:
+    def copies(self) -> dict[str, Copies]:
+        """What copies of whole rows do to each kind of score."""
+        target, codes, found = self.target, self.rows.copies, {}
+        if codes is None:
             return {}
-        squares = {}
+        counts = np.bincount(codes).astype(np.float64).take(codes.take(target.rows))
         if target.tamed is not None:
-            scores = {"mean": target.tamed}
-            if not self.is_two_valued:
-                scores["spread"] = np.abs(self.deviations.signed())
-            squares = {kind: np.square(each - each.mean()) for kind, each in scores.items()}
+            found["mean"] = Copies.of_numbers(target.tamed[None], counts)
+            if "spread" in self.tests and not self.is_two_valued:
+                found["spread"] = Copies.of_numbers(np.abs(self.deviations.signed())[None], counts)
         if self.class_residuals is not None:
-            squares["classes"] = np.square(self.class_residuals).sum(axis=0)
+            found["classes"] = Copies.of_numbers(self.class_residuals, counts)
         elif target.labels is not None:
-            shares, weights = (
-                target.class_counts / target.n_rows,
-                class_weights(target.class_counts),
-            )
-            squares["classes"] = (weights * (1 - 2 * shares) + weights @ shares**2)[target.labels]
-        counts = np.bincount(copies).astype(np.float64).take(copies.take(target.rows))
-        return {
-            kind: dot(counts, each) / each.sum() for kind, each in squares.items() if each.any()
-        }
+            found["classes"] = Copies.of_classes(target.labels, target.class_counts, counts)
+        return found

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._utils._arrays import Bools, Floats, Ints
+from .._utils._arrays import Bools, Floats, Ints, weighted
 from .._utils._caching import cached_property
 from .._utils._segments import either_side
 from . import nulls
@@ -73,7 +73,8 @@ class BlockScorer:
         scored.log_pvalues[where], test.penalty[where] = -np.inf, penalty
         # A wild value ruins the published statistics, and their threshold must not hide an effect.
         if not target.has_wild_values:
-            test.least[where] = paper_log_pvalues(scored.statistic[where], target.n_rows)
+            published = paper_log_pvalues(scored.statistic[where], target.n_rows)
+            test.least[where] = np.maximum(test.least[where], published)
         return (where & (test.least < np.log(WORTH_GUARDING))).nonzero()[0]
 
     def _score_mean(self, ncor: Floats) -> tuple[Scored, nulls.ColumnSums | None]:
@@ -164,9 +165,11 @@ class BlockScorer:
                 self._trends if layout is self.layout else Trends.of(layout, *problem.covariate_fit)
             )
             scores = trends.restored(scores)
-        design_effect = problem.copies_design_effect(layout, kind)
+        copies, design_effect = problem.copies.get(kind), None
+        if copies is not None and (takes_copies := self._takes_copies(layout)).any():
+            design_effect = np.where(takes_copies, copies.design_effect, 1)
         if spread is not None and spread.medians_effect is not None:
-            design_effect = spread.medians_effect * (1 if design_effect is None else design_effect)
+            design_effect = weighted(spread.medians_effect, design_effect)
         if overlap is not None:
             design_effect = np.where(
                 overlap, overlap, 1.0 if design_effect is None else design_effect
@@ -179,9 +182,21 @@ class BlockScorer:
             log_pvalues, explained = judge_over_units(layout, problem.unit_tests[kind], spread)
             return Scored(statistic, effect_sums, log_pvalues, sums.acts_as_label, explained), sums
         weights = nulls.kernel_weights(sums.null, layout, overlap is None or overlap == 0)
-        log_pvalues, least, penalty = np.array([[np.inf], [-np.inf], [0]]).repeat(len(statistic), 1)
-        test = Test(sums.null, weights, least, penalty)
+        least, null = nulls.least_log_pvalues(scores, sums, weights, layout, copies), sums.null
+        if copies is not None and kind == "classes":
+            null = null._replace(law=null.law.where(takes_copies, scores.law.under(*copies)))
+        log_pvalues, test = (
+            np.full(len(least), np.inf),
+            Test(null, weights, least, np.zeros(len(least))),
+        )
         return Scored(statistic, effect_sums, log_pvalues, sums.acts_as_label, test=test), sums
+
+    def _takes_copies(self, layout: Layout) -> Bools:
+        """Tell which columns take the design effect of copies. Many values show their own."""
+        block, rows = layout.block, self.problem.rows
+        # A category with one level for each distinct row fixes y, and must be found.
+        fixes_y = block.categorical & (block.columns.lengths == rows.n_rows - rows.n_copies)
+        return ~(layout.many_valued | fixes_y)
 
     @cached_property
     def _trends(self) -> Trends:

@@ -25,12 +25,21 @@ def law_of(scores, is_one_law):
         c2=np.trace(sigma @ sigma),
         c3=np.trace(sigma @ sigma @ sigma),
         gamma=gamma,
+        variances=np.diag(sigma),
         is_one_law=is_one_law,
     )
 
 
-def copies_effect(scores, multiplicity):
-    return np.average(multiplicity, weights=np.sum((scores - scores.mean(axis=0)) ** 2, axis=1))
+def copies_of(scores, multiplicity, law):
+    squares = (scores - scores.mean(axis=0)) ** 2
+    without, counted = squares.sum(axis=0), multiplicity @ squares
+    return Record(effect=counted.sum() / without.sum(), law=under(law, without, counted))
+
+
+def under(law, before, after):
+    growth = np.sum(after**2 / before) * before.sum() / after.sum() ** 2
+    c2 = max(min(law.c2 * growth, 1), law.c2)
+    return Record(**vars(law) | {"c2": c2, "c3": law.c3 + (c2 - law.c2) ** 1.5})
 
 
 # Sections 2 and 3
@@ -137,7 +146,7 @@ def form(kernel, parts, law, n_units, cubes=None):
     statistic = quadratic - t1 - law.gamma * cubes / (law.c2 * t2)
     cumulants = 2 * law.c2 * t2 * f, (8 * law.c3 * t3 + 4 * law.gamma * cubes) * f**2
     pooled = tail(statistic, *cumulants)
-    if parts.S.shape[1] > 1:
+    if parts.S.shape[1] > 1 and n_units < np.inf:
         return pooled, tail(statistic + t1 - diagonal @ parts.V, *cumulants)
 
     (t1, t2, t3), noise = traces(parts.V), diagonal**2 @ parts.R
@@ -177,25 +186,76 @@ def cauchy(log_pvalues, weights):
     )
 
 
-def multiscale(column, sums, law, with_neighbours=True):
-    share = sums.w[column.is_level].sum() / sums.w.sum()
-    tests = [(3 * np.sqrt(share), *anova(sums, level_parts(column), law))]
+def cosine_kernel(parts, cells, count):
+    phi = np.cos(np.pi * np.outer((parts.numbers + 0.5) / cells, range(1, count + 1)))
+    phi[parts.numbers == cells] = 0
+    phi -= parts.W @ phi / parts.W.sum()
+    return phi @ phi.T / parts.W.sum()
+
+
+def multiscale(column, sums, law, with_neighbours=True, copies=None):
+    if copies and not column.many:
+        law = copies.law
+    weights = [3 * np.sqrt(sums.w[column.is_level].sum() / sums.w.sum())]
+    tests = [anova(sums, level_parts(column), law)]
     if not column.categorical:
+        weights += [np.sqrt(sums.n_n / len(column.x)) * with_neighbours, 4, 1.5, 1, 1]
+        tests.append([tail(sums.t_n, each) for each in neighbour_variances(sums, law)])
         cells = min(column.cells, 27)
         parts = parts_of(sums, column.cut(cells), law)
-        for count, weight in [(1, 4), (2, 1.5), (4, 1), (9, 1)]:
-            phi = np.cos(np.pi * np.outer((parts.numbers + 0.5) / cells, range(1, count + 1)))
-            phi[parts.numbers == cells] = 0
-            phi -= parts.W @ phi / parts.W.sum()
-            tests.append((weight, *form(phi @ phi.T / parts.W.sum(), parts, law, sums.n_units)))
+        for count in 1, 2, 4, 9:
+            tests.append(form(cosine_kernel(parts, cells, count), parts, law, sums.n_units))
         for count in 27, 81, 243, 729:
             if column.many and count <= min(column.cells, len(column.n) // 2):
-                tests.append((1, *anova(sums, column.cut(count), law)))
-        weight = np.sqrt(sums.n_n / len(column.x)) * with_neighbours
-        tests.append((weight, *(tail(sums.t_n, each) for each in neighbour_variances(sums, law))))
-    weights, pooled, own = np.array(tests).T
+                weights.append(1)
+                tests.append(anova(sums, column.cut(count), law))
+    weights, (pooled, own) = np.array(weights), np.transpose(tests)
     result = cauchy(pooled, weights)
-    return max(result, cauchy(own, weights)) if result < np.log(0.25) else result
+    result = max(result, cauchy(own, weights)) if result < np.log(0.25) else result
+    if needs_totals(column, sums, law, copies):
+        return max(result, cauchy(totals_tests(column, sums, law, copies), weights[:6]))
+    return result
+
+
+def needs_totals(column, sums, law, copies):
+    if not column.many:
+        return False
+    if copies and column.is_level.any() and copies.effect > 2 * sums.row_effect:
+        return True
+    n, w, m = sums.n[sums.unit], sums.w[sums.unit], sums.m[sums.unit]
+    repeats = np.maximum(n - 1, 0).sum()
+    if not repeats or sums.label <= sums.rho / 4:
+        return False
+    error = np.sqrt(2 * law.c2 * (n.sum() - repeats) / (n.sum() * repeats))
+    bias = np.sum((n @ m / n.sum() - w @ m / w.sum()) ** 2) * w.sum()
+    return sums.label > 4 * error and bias > law.c2 / 4
+
+
+def totals_tests(column, sums, law, copies):
+    n, unit, cells = sums.n, sums.unit, min(column.cells, 27)
+    m = sums.m - n @ sums.m / n.sum()
+    t, of_rows = n[:, None] * m, n * (sums.q - np.sum(sums.m**2 - m**2, axis=1))
+    squares = np.sum(t**2, axis=1)
+    effect = max(squares[unit].sum() / of_rows[unit].sum(), 1)
+    v = np.where(unit, squares, effect * of_rows)
+    if m.shape[1] > 1:
+        law = under(law, law.variances, np.sum(t[unit] ** 2, axis=0))
+    if copies and column.is_level.any() and copies.effect > 2 * effect:
+        v, law = v * copies.effect / effect, copies.law
+
+    def parts_by(part_of_value):
+        numbers = np.unique(part_of_value[n > 0])
+        member = part_of_value == numbers[:, None]
+        return Record(numbers=numbers, W=member @ n, S=member @ t, V=member @ v, R=0 * numbers)
+
+    levels, parts = parts_by(level_parts(column)), parts_by(column.cut(cells))
+    u = (n * unit)[:, None] * (m - n[unit] @ m[unit] / n[unit].sum())
+    products = np.sum(u[1:] * u[:-1], axis=1)
+    return [
+        form(np.diag(1 / levels.W) - 1 / n.sum(), levels, law, np.inf)[1],
+        tail(products.sum(), products @ products),
+        *(form(cosine_kernel(parts, cells, k), parts, law, np.inf)[1] for k in (1, 2, 4, 9)),
+    ]
 
 
 def guarded(published, guard):
@@ -321,6 +381,7 @@ def neighbour_scores(column, raw, lines, multiple):
         n=count / 2,
         m=scores,
         q=scores**2,
+        factor=1,
         effect=(1 + overlap) / (1 - overlap / 4),
         fit="neighbours",
     )
@@ -394,21 +455,22 @@ def log_pvalues(x, y, method, published, *, categorical=False, multiplicity=None
     is_classes = y.dtype.kind == "U"
     column = read_column(x, y, categorical, len(labels) if is_classes else 0)
 
-    def effect_of(scores):
-        return 1.0 if multiplicity is None or column.many else copies_effect(scores, multiplicity)
+    def tested(scores, law, n, m, q, factor=1, overlap=None, are_residuals=False):
+        copies = None if multiplicity is None else copies_of(scores, multiplicity, law)
+        effect = overlap or factor * (copies.effect if copies and not column.many else 1)
+        sums = summed(column, n, m, q, effect, are_residuals)
+        return sums, multiscale(column, sums, law, overlap is None, copies)
 
     if is_classes:
         scores = (y[:, None] == labels) * np.sqrt(len(y) / np.maximum(counts, 20))
-        sums = summed(column, *by_value(column, scores), effect_of(scores))
-        return multiscale(column, sums, law_of(scores, True)), 0.0, None
+        return tested(scores, law_of(scores, True), *by_value(column, scores))[1], 0.0, None
 
     raw, (y, has_wild) = y, tamed(y)
     is_guarded = method == "calibrated" and not (categorical or column.is_level.any())
     is_guarded &= len(column.n) >= 0.99 * len(y)
     least = published if is_guarded and not has_wild else [-np.inf] * 2
     law = law_of(y[:, None], len(labels) == 2)
-    mean = summed(column, *by_value(column, y[:, None]), effect_of(y[:, None]))
-    of_mean = multiscale(column, mean, law)
+    mean, of_mean = tested(y[:, None], law, *by_value(column, y[:, None]))
     if is_guarded:
         of_mean = guarded(least[0], tail(mean.t_n, max(neighbour_variances(mean, law))))
     if len(labels) == 2:
@@ -418,15 +480,8 @@ def log_pvalues(x, y, method, published, *, categorical=False, multiplicity=None
     if spread.n @ spread.q * spread.n.sum() <= (1 + 1e-12) * (spread.n @ spread.m) ** 2:
         return of_mean, guarded(least[1], 0.0), spread.fit
     plain = np.minimum(np.abs(y), 5 / np.mean(y != 0) * np.abs(y).mean())[:, None]
-    sums = summed(
-        column,
-        spread.n,
-        spread.m[:, None],
-        spread.q,
-        spread.effect or spread.factor * effect_of(plain),
-        True,
-    )
-    of_spread = multiscale(column, sums, law_of(plain, True), spread.fit != "neighbours")
+    scores = spread.n, spread.m[:, None], spread.q
+    of_spread = tested(plain, law_of(plain, True), *scores, spread.factor, spread.effect, True)[1]
     if is_guarded:
         guard = 0.0 if spread.fit == "neighbours" else difference_guard(spread.residuals)
         of_spread = guarded(least[1], min(guard, of_spread + np.log(4)))

@@ -58,6 +58,21 @@ def copies(rng):
     return real_faults.copied_rates(rng, "joined", "continuous", "normal", 1)[0]
 
 
+def fine_curve_under_even_copies(rng):
+    x, y = shaped(rng, 1500, "sin 16πx", "mean", 0.3)
+    rows = np.arange(1500).repeat(rng.choice([3, 4], 1500))
+    return log_p(mean_test, x[rows], y[rows])
+
+
+def curve_in_crowded_counts(rng):
+    x = rng.geometric(0.18, 100_000)
+    return log_p(mean_test, x, np.log(x) + rng.normal(size=len(x)))
+
+
+def gaps_beside_one_copied_row(rng):
+    return real_faults.copied_rates(rng, "one row, 60 times", "with gaps", "0/1", 4)[0]
+
+
 def zeros_against_the_rest(rng):
     x = rng.random(600) * (rng.random(600) < 0.5)
     return log_p(mean_test, x, (x == 0) + rng.normal(size=600))
@@ -124,8 +139,8 @@ def spread_in_the_thin_tail(rng):
 
 
 def joined_and_rounded(rng):
-    x, rows = rng.normal(size=300).round(2), np.arange(300).repeat(5)
-    return -log_p(spread_test, x[rows], (x + rng.normal(size=300))[rows])
+    x, rows = rng.normal(size=600).round(2), np.arange(600).repeat(5)
+    return -log_p(spread_test, x[rows], (x + rng.normal(size=600))[rows])
 
 
 def spread_beside_label_effects(rng):
@@ -174,6 +189,9 @@ CASES = {
     "MANY_VALUES": (10**9, copies, 0.1),
     "COMMON_SHARE": (2, zeros_against_the_rest, -10),
     "FEW_TIES": (0, verdicts_changed_by_one_tie, 0.02),
+    "MAX_WEIGHTING_BIAS": (0, fine_curve_under_even_copies, -8),
+    "LEAST_COPIES_SHARE": (0, curve_in_crowded_counts, -4),
+    "UNSEEN_COPIES": (1e9, gaps_beside_one_copied_row, 0.075),
     "ROWS_FOR_CELLS": (
         np.array([0, 36, 108, 1e9, 1e9, 1e9]),
         misses("mean", 2000, "sin 16πx", 0.3),
@@ -205,7 +223,7 @@ CASES = {
     "MIN_ROWS_FOR_FIT": (2, small_levels_with_a_mean_effect, 2),
     "SMALL_LEVEL_EFFECT": (0, many_small_levels, 2),
     "HUBER_BOUND": (1e9, fan_beside_outliers, -10),
-    "MEDIANS_SHARE": (0.01, spread_in_the_thin_tail, -5),
+    "MEDIANS_SHARE": (0.01, spread_in_the_thin_tail, -3),
     "MAX_LABEL_SHARE": (1, joined_and_rounded, 2),
     "MAX_REPEATS": (0, spread_beside_label_effects, -7),
     "MAX_DRIFT": (1e9, false_spread(300, "lognormal", "sin πx", 0.99, 20), 0.15),

@@ -89,3 +89,12 @@ def test_copies_agree(rng, target):
     X = np.column_stack([COLUMNS[name](rng, 200) for name in COLUMNS])
     y, rows = TARGETS[target](rng, X[:, 0] + X[:, 4]), rng.integers(200, size=400)
     compare(X[rows], y[rows], False)
+
+
+@pytest.mark.parametrize("target", ["fan", "two classes", "classes"])
+@pytest.mark.parametrize("n_copied", [2, 30])
+def test_copies_of_the_highest_rows_agree(rng, target, n_copied):
+    X = np.column_stack([COLUMNS[name](rng, 300) for name in COLUMNS if name != "one tie"])
+    y = TARGETS[target](rng, X[:, 0] + X[:, 3])
+    rows = np.r_[:300, rng.choice(y.argsort()[-n_copied:], 150)]
+    compare(X[rows], y[rows], False, sparse.csc_array)

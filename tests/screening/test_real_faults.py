@@ -16,11 +16,25 @@ def test_copies_make_no_findings(rng, repeat, column):
     assert (np.mean(rates, axis=0) < 0.08).all()
 
 
+@pytest.mark.parametrize("design", ["1,000 and 200", "15 of 100, and 4", "the top 5%, 20 times"])
+@pytest.mark.parametrize("column", ["2 decimals", "70% zeros", "with gaps", "8 values"])
+def test_copies_that_depend_on_y_make_no_findings(rng, design, column):
+    assert (study.oversampled_rates(rng, design, column, 3) < 0.09).all()
+
+
+def test_oversampling_keeps_a_true_effect(rng):
+    y, rows = study.OVERSAMPLED["1,000 and 200"](rng)
+    x = rng.normal(size=len(y)) + 0.6 * (y == "1")
+    X = np.c_[x, x.round(1), np.maximum(x, 0), np.where(x > 1, np.nan, x)]
+    assert (study.both_pvalues(X[rows], y[rows])[0] < 1e-3).all()
+
+
 @pytest.mark.parametrize("method", study.METHODS)
 def test_a_many_valued_column_does_not_depend_on_the_others(rng, method):
     rows = rng.integers(300, size=600)
-    X, y = rng.normal(size=(300, 3))[rows], rng.normal(size=300)[rows]
-    assert_same(results(np.c_[X, np.arange(600)], y, method)[:, :3], results(X, y, method))
+    X = np.column_stack([draw(rng, 300) for draw in study.MANY_VALUED.values()])[rows]
+    y = rng.normal(size=300)[rows]
+    assert_same(results(np.c_[X, np.arange(600)], y, method)[:, :-1], results(X, y, method))
     assert_same(results(X[:, :1], y, method), results(X, y, method)[:, :1])
 
 

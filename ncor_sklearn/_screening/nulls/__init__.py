@@ -2,16 +2,19 @@
 
 from ._analysis import Analysis, analyse
 from ._combination import kernel_weights, log_pvalues, neighbour_log_pvalues
+from ._copies import Copies
 from ._deviations import Deviations, Spread
 from ._differences import difference_log_pvalues
-from ._scores import ClassScores, NumericScores, ScoreLaw, Scores, VectorScores, class_weights
+from ._scores import ClassScores, NumericScores, ScoreLaw, Scores, VectorScores
 from ._spread import spread_scores
 from ._sums import ColumnSums, NullSums, sum_scores, variance_of_rows
+from ._totals import least_log_pvalues
 
 __all__ = [
     "Analysis",
     "ClassScores",
     "ColumnSums",
+    "Copies",
     "Deviations",
     "NullSums",
     "NumericScores",
@@ -20,9 +23,9 @@ __all__ = [
     "Spread",
     "VectorScores",
     "analyse",
-    "class_weights",
     "difference_log_pvalues",
     "kernel_weights",
+    "least_log_pvalues",
     "log_pvalues",
     "neighbour_log_pvalues",
     "spread_scores",

@@ -23,7 +23,7 @@ def kernel_weights(sums: NullSums, layout: Layout, has_neighbours: Bools | bool 
     """Weigh each column's kernels: cosines, the cells from 27 on, levels and neighbours."""
     block, analysis = layout.block, sums.analysis
     ordered = ~block.categorical
-    counts = _scales(analysis.cell_weights.shape[1]).fine
+    counts = Scales.of(analysis.cell_weights.shape[1]).fine
     most = np.minimum(layout.n_cells, block.columns.lengths // 2) * layout.many_valued
     weights = np.zeros((block.n_columns, _N_COSINES + len(counts) + 2))
     weights[ordered, :_N_COSINES] = COSINE_WEIGHTS
@@ -42,7 +42,7 @@ def log_pvalues(sums: NullSums, weights: Floats, columns: Ints) -> Floats:
     levels = Segments.of_lengths(sums.analysis.n_levels)
     moments = _pooled_moments(sums, levels, columns)
     forms = pooled_form(moments, sums.law.take(columns), sums.n_units[columns])
-    result = _combined(forms, excess[columns], pooled[columns], weights[columns])
+    result = combined(forms, excess[columns], pooled[columns], weights[columns])
     result *= sums.variance[columns] > 0
     small = (result < np.log(WORTH_GUARDING)).nonzero()[0]
     if len(columns := columns[small]):
@@ -52,7 +52,7 @@ def log_pvalues(sums: NullSums, weights: Floats, columns: Ints) -> Floats:
             forms = pooled_form(moments, law, sums.n_units[columns], centre=own_moments.trace)
         else:
             forms = own_form(own_moments, law)
-        guards = _combined(forms, excess[columns], own[columns], weights[columns])
+        guards = combined(forms, excess[columns], own[columns], weights[columns])
         result[small] = np.maximum(result[small], guards)
     return result
 
@@ -63,7 +63,7 @@ def neighbour_log_pvalues(sums: NullSums) -> Floats:
     return QuadraticForm(sums.neighbours.excess, variance).log_pvalue() * (sums.variance > 0)
 
 
-def _combined(forms: QuadraticForm, excess: Floats, variance: Floats, weights: Floats) -> Floats:
+def combined(forms: QuadraticForm, excess: Floats, variance: Floats, weights: Floats) -> Floats:
     """The last kernel is that of the neighbours, with its statistic and variance."""
     fields = np.empty((len(forms), *weights.shape))
     for field, others, last in zip(fields, forms, QuadraticForm(excess, variance), strict=True):
@@ -72,9 +72,9 @@ def _combined(forms: QuadraticForm, excess: Floats, variance: Floats, weights: F
 
 
 def _pooled_moments(sums: NullSums, levels: Segments, chosen: Ints) -> Moments:
-    analysis, scales = sums.analysis, _scales(sums.analysis.cell_weights.shape[1])
+    analysis, scales = sums.analysis, Scales.of(sums.analysis.cell_weights.shape[1])
     weights = analysis.cell_weights[chosen, scales.start :]
-    totals = analysis.cell_totals[chosen, :, scales.start : scales.start + scales.n_coarse]
+    totals = analysis.cell_totals[chosen, :, scales.coarse]
     if (weights == weights[0]).all():  # as without ties
         weights = weights[:1]
     df, between = (
@@ -87,7 +87,7 @@ def _pooled_moments(sums: NullSums, levels: Segments, chosen: Ints) -> Moments:
     if levels.size > levels.count:
         cubes[:, -1] = pooled_anova_cubes(analysis.level_weights, levels)[chosen]
     weights = weights[:, : scales.n_coarse]
-    moments = _side_by_side(
+    moments = side_by_side(
         cosine_moments(weights, totals, weights), Moments(between, df, df, df, cubes)
     )
     moments.quadratic[:] *= ratio(1.0, sums.variance[chosen, None])
@@ -96,7 +96,7 @@ def _pooled_moments(sums: NullSums, levels: Segments, chosen: Ints) -> Moments:
 
 def _own_moments(sums: NullSums, chosen: Ints, levels: Segments) -> Moments:
     """All columns' cells and then all their levels are one flat array of parts."""
-    analysis, scales, k = sums.analysis, _scales(sums.analysis.cell_weights.shape[1]), len(chosen)
+    analysis, scales, k = sums.analysis, Scales.of(sums.analysis.cell_weights.shape[1]), len(chosen)
     weights = analysis.cell_weights[chosen, scales.start :]
     totals, mean = analysis.cell_totals[chosen, :, scales.start :], analysis.mean[chosen, None]
     cells = all_scales(np.array([each[chosen] for each in sums.cells]))[..., scales.start :]
@@ -121,10 +121,10 @@ def _own_moments(sums: NullSums, chosen: Ints, levels: Segments) -> Moments:
     cosines.quadratic[:] /= sums.variance[chosen, None]
     found = np.array(own_anova_moments(parts.weights, parts.between, variances, noise, runs))
     fine = found[:, :-k].reshape(len(found), k, -1)[..., : len(scales.fine)]
-    return _side_by_side(cosines, Moments._make(np.concatenate([fine, found[:, -k:, None]], 2)))
+    return side_by_side(cosines, Moments._make(np.concatenate([fine, found[:, -k:, None]], 2)))
 
 
-class _Scales(NamedTuple):
+class Scales(NamedTuple):
     """The cells that have kernels: those for the cosines, and all finer ones."""
 
     start: int  # among the cells of every scale
@@ -132,20 +132,19 @@ class _Scales(NamedTuple):
     lengths: Ints
     fine: Ints  # the numbers of cells that are also tested for any pattern
 
+    @staticmethod
+    @cache
+    def of(width: int) -> "Scales":
+        runs = scale_runs(width)
+        first, fine = min(_FINE, runs.count - 1), CELL_COUNTS[_FINE : runs.count]
+        return Scales(runs.first[first], runs.lengths[first], runs.lengths[first:], fine)
 
-@cache
-def _scales(width: int) -> _Scales:
-    runs = scale_runs(width)
-    first = min(_FINE, runs.count - 1)
-    return _Scales(
-        runs.first[first],
-        runs.lengths[first],
-        runs.lengths[first:],
-        CELL_COUNTS[_FINE : runs.count],
-    )
+    @property
+    def coarse(self) -> slice:
+        return slice(self.start, self.start + self.n_coarse)
 
 
-def _side_by_side(cosines: Moments, others: Moments) -> Moments:
+def side_by_side(cosines: Moments, others: Moments) -> Moments:
     """Join the kernels of two kinds. A field with one row serves all columns."""
     k, width = others.quadratic.shape
     fields = np.empty((len(others), k, _N_COSINES + width))

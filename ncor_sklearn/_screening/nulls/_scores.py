@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ..._utils._arrays import Floats, Ints, dot, ratio, row_dots, weighted
+from ..._utils._arrays import Bools, Floats, Ints, clamp, dot, ratio, row_dots, row_sums, weighted
 from ..._utils._caching import cached_property
 from ..._utils._segments import Segments, with_next
 from .._constants import MIN_CLASS_ROWS
@@ -21,7 +21,27 @@ class ScoreLaw(NamedTuple):
     is_one_law: Any = False  # the null gives every row the same law, not just the same mean
 
     def for_columns(self, n_columns: int) -> "ScoreLaw":
-        return ScoreLaw._make(np.array(self)[:, None].repeat(n_columns, axis=1))
+        fields = np.empty((len(self), n_columns))
+        for field, value in zip(fields, self, strict=True):
+            field[:] = value
+        return ScoreLaw._make(fields)
+
+    def where(self, columns: Bools, other: "ScoreLaw") -> "ScoreLaw":
+        """Give some columns another law."""
+        return ScoreLaw._make(
+            np.where(columns, *fields) for fields in zip(other, self, strict=True)
+        )
+
+    def under(self, before: Floats, after: Floats) -> "ScoreLaw":
+        """Return the law if copies change the classes' variances, which are on the last axis.
+
+        One much-copied class may then hold most of the variance, and the tail is far longer.
+        """
+        shares = ratio(after, row_sums(after)[..., None])
+        growth = np.vecdot(shares, ratio(shares, before)) * row_sums(before)
+        square_trace = clamp(self.square_trace * growth, self.square_trace, 1)
+        cube_trace = self.cube_trace + (square_trace - self.square_trace) ** 1.5
+        return self._replace(square_trace=square_trace, cube_trace=cube_trace)
 
     def take(self, columns: Ints) -> "ScoreLaw":
         """Return the law of some columns, shaped to serve all their kernels."""
@@ -62,6 +82,12 @@ class Scores(Protocol):
     def level_between(self, weights: Weights, centre: Floats, layout: Layout) -> Floats:
         """Return |S|²/W for the layout's parts, about a centre of shape (k, dimensions)."""
 
+    def squared_distances(self, centre: Floats, columns: Segments) -> Floats:
+        """Return |m − centre|²."""
+
+    def law_of_totals(self, sizes: Floats, centre: Floats, columns: Segments) -> ScoreLaw:
+        """Return the law of size·(m − centre), for all columns or for each."""
+
     def neighbour_products(self, centre: Floats, columns: Segments) -> Floats:
         """Return (m − centre)·(the next value's m − centre), and 0 for a column's last."""
 
@@ -92,6 +118,12 @@ class NumericScores:
         totals = layout.parts.subtract(self.means[layout.part_values], centre[:, 0])
         totals = layout.with_rest(totals * weights.levels, 0.0)
         return ratio(totals * totals, weights.levels)
+
+    def squared_distances(self, centre: Floats, columns: Segments) -> Floats:
+        return np.square(columns.subtract(self.means, centre[:, 0]))
+
+    def law_of_totals(self, sizes: Floats, centre: Floats, columns: Segments) -> ScoreLaw:
+        return self.law
 
     def neighbour_products(self, centre: Floats, columns: Segments) -> Floats:
         return with_next(np.multiply, columns.subtract(self.means, centre[:, 0]), columns)
@@ -124,6 +156,17 @@ class VectorScores:
     def level_between(self, weights: Weights, centre: Floats, layout: Layout) -> Floats:
         pairs = zip(self.parts, centre.T[..., None], strict=True)
         return np.sum([part.level_between(weights, each, layout) for part, each in pairs], axis=0)
+
+    def squared_distances(self, centre: Floats, columns: Segments) -> Floats:
+        return np.sum(self._distances(centre, columns), axis=0)
+
+    def law_of_totals(self, sizes: Floats, centre: Floats, columns: Segments) -> ScoreLaw:
+        after = [columns.dot(sizes * sizes, each) for each in self._distances(centre, columns)]
+        return self.law.under(np.ones(len(after)), np.transpose(after))
+
+    def _distances(self, centre: Floats, columns: Segments) -> list[Floats]:
+        pairs = zip(self.parts, centre.T[..., None], strict=True)
+        return [part.squared_distances(each, columns) for part, each in pairs]
 
     def neighbour_products(self, centre: Floats, columns: Segments) -> Floats:
         pairs = zip(self.parts, centre.T[..., None], strict=True)
@@ -173,11 +216,22 @@ class ClassScores:
     def level_between(self, weights: Weights, centre: Floats, layout: Layout) -> Floats:
         # No table of levels by classes is made, since both may be many.
         columns, values, rest = layout.block.columns, layout.part_values, layout.parts.last
-        distances = self._squared_means[values] - 2 * self._along(centre, columns)[values]
+        distances = self.squared_distances(centre, columns)[values]
         totals = self.totals(weights.units, columns).T - weights.levels[rest, None] * centre
         between = distances * weights.levels
         between[rest] = ratio(row_dots(totals, totals), weights.levels[rest])
         return between
+
+    def squared_distances(self, centre: Floats, columns: Segments) -> Floats:
+        return self._squared_means - 2 * self._along(centre, columns)
+
+    def law_of_totals(self, sizes: Floats, centre: Floats, columns: Segments) -> ScoreLaw:
+        squares, shares = sizes * sizes, self.counts / self.counts.sum()
+        after = self.shares.table(squares, columns, power=2)
+        after -= shares * (
+            2 * self.shares.table(squares, columns) - np.outer(columns.sum(squares), shares)
+        )
+        return self.law.under(self.weights * shares * (1 - shares), self.weights * after)
 
     def neighbour_products(self, centre: Floats, columns: Segments) -> Floats:
         products = self.shares.matches_with_next(self.weights)

@@ -6,14 +6,14 @@ import numpy as np
 
 from ..._utils._arrays import Bools, Floats, clamp, ratio, row_sums, weighted
 from ..._utils._segments import Segments, with_next
-from .._constants import HEAVY_TAIL_GUARD
+from .._constants import HEAVY_TAIL_GUARD, LEAST_COPIES_SHARE
 from ..order import Layout, Weights
 from ._analysis import Analysis, analyse
 from ._scores import ScoreLaw, Scores
 from ._weights import Clustering, weigh_values
 
 _NO_VARIANCE = 1e-12  # below this share of the mean square, a variance is rounding error
-_PLAINLY = 4.0  # standard errors, for the summary's remark on labels
+_PLAINLY = 4.0  # standard errors
 
 
 class Neighbours(NamedTuple):
@@ -49,11 +49,13 @@ class ColumnSums(NamedTuple):
 
     null: NullSums
     label_share: Floats  # λ: how much more equal values agree than neighbouring ones
-    acts_as_label: Bools
+    acts_as_label: Bools  # λ is plain, and the larger part of ρ
+    may_be_copies: Bools  # λ is plain, and no small part of ρ
     # For effect sizes, in which every row counts the same:
     by_rows: Analysis
     row_variance: Floats
     design_effect: Floats  # of a typical row
+    weightings: tuple[Weights, Weights]  # by rows, and for the test
 
 
 def sum_scores(
@@ -83,12 +85,14 @@ def sum_scores(
     neighbours, pair_weight = _neighbours(scores, weights, columns, analysis.mean, variance)
     cells = Scatter(squares, analysis.cell_weights[:, -squares.shape[1] :])
     levels = Scatter(_level_squares(scores, layout, analysis, centred_squares), weights.levels)
-    label_share, acts_as_label = np.zeros(k), np.zeros(k, dtype=bool)
+    label_share, (acts_as_label, may_be_copies) = np.zeros(k), np.zeros((2, k), dtype=bool)
     typical_effect = np.ones(k) if design_effect is None else design_effect
     if clustering is not None:
         correlation, agreement = clustering.correlation, ratio(neighbours.excess, pair_weight)
         label_share = clamp(correlation - agreement, 0, correlation)
-        acts_as_label = (label_share > agreement) & (label_share * clustering.precision > _PLAINLY)
+        is_plain = label_share * clustering.precision > _PLAINLY * scores.law.square_trace**0.5
+        acts_as_label = is_plain & (label_share > agreement)
+        may_be_copies = is_plain & (label_share > LEAST_COPIES_SHARE * correlation)
         typical_effect = typical_effect * (1 + clustering.typical_others * label_share)
         of_cells, of_levels = _variance_weights(weights, clustering, label_share, layout)
         cells, levels = Scatter(squares, of_cells), Scatter(levels.squares, of_levels)
@@ -103,7 +107,16 @@ def sum_scores(
     law = scores.law.for_columns(k)
     null = NullSums(analysis, law, variance, n_units, cells, levels, neighbours, guard_share)
     row_variance = row_variance * (variance > 0)
-    return ColumnSums(null, label_share, acts_as_label, by_rows, row_variance, typical_effect)
+    return ColumnSums(
+        null,
+        label_share,
+        acts_as_label,
+        may_be_copies,
+        by_rows,
+        row_variance,
+        typical_effect,
+        (of_rows, weights),
+    )
 
 
 def variance_of_rows(scores: Scores, by_rows: Analysis, columns: Segments) -> Floats:

@@ -61,10 +61,11 @@ class ClassShares:
             segments = Segments(self.values.edges[segments.edges])
         return segments.repeat(starts) + self.label
 
-    def table(self, weights: Floats | None, segments: Segments) -> Floats:
-        """Add up weight·share over runs of values, as (runs, classes)."""
-        if self.values is not None:
-            weights = self.share if weights is None else self.values.repeat(weights) * self.share
+    def table(self, weights: Floats | None, segments: Segments, power: int = 1) -> Floats:
+        """Add up weight·share, or its square, over runs of values, as (runs, classes)."""
+        if self.values is not None and self.share is not None:
+            terms = self.share if power == 1 else np.square(self.share)
+            weights = terms if weights is None else self.values.repeat(weights) * terms
         table = np.bincount(self.keys(segments), weights, segments.count * self.n_classes)
         return table.reshape(-1, self.n_classes).astype(np.float64, copy=False)
 

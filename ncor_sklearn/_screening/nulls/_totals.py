@@ -1,0 +1,91 @@
+"""The test of the units' totals, for a column whose rows are copied more often for some y.
+
+Oversampling does that, and so does a join in which large customers have more orders. A value's
+weight then depends on y, so weighted means differ between crowded and sparse values with no effect
+at all. A plain total has mean 0 everywhere, and its own square shows its variance.
+"""
+
+import numpy as np
+
+from ..._utils._arrays import Bools, Floats, ratio, row_dots, row_sums
+from ..._utils._segments import with_next
+from .._constants import MAX_WEIGHTING_BIAS, UNSEEN_COPIES
+from ..order import Layout, Weights, all_scales
+from ._combination import Scales, combined, side_by_side
+from ._copies import Copies
+from ._form import Moments, own_form
+from ._kernels import cosine_moments, own_anova_moments
+from ._scores import ScoreLaw, Scores
+from ._sums import ColumnSums
+
+
+def least_log_pvalues(
+    scores: Scores, sums: ColumnSums, kernel_weights: Floats, layout: Layout, copies: Copies | None
+) -> Floats:
+    """Return the log p-value of the totals for the columns that need it, and −∞ for the others."""
+    least = np.full(layout.block.n_columns, -np.inf)
+    needed = sums.may_be_copies
+    if needed.any():
+        needed = needed & _weighting_is_biased(scores, sums, layout)
+    if copies is not None:
+        # A level may hold all the much-copied rows, and then the units do not show them.
+        unseen = copies.design_effect > UNSEEN_COPIES * sums.design_effect
+        needed = needed | (unseen & layout.many_valued & (layout.parts.lengths > 1))
+    if needed.any():
+        least[needed] = _log_pvalues(scores, sums, kernel_weights, layout, copies)[needed]
+    return least
+
+
+def _weighting_is_biased(scores: Scores, sums: ColumnSums, layout: Layout) -> Bools:
+    """Tell whether the weights move the mean of the units by more than a test can ignore."""
+    plain, weighted = (_mean_of_units(scores, each, layout) for each in sums.weightings)
+    weight = sums.null.analysis.level_weights[layout.parts.last]
+    bias = row_dots(plain - weighted, plain - weighted) * weight
+    return bias > MAX_WEIGHTING_BIAS**2 * sums.null.variance * sums.null.law.square_trace
+
+
+def _mean_of_units(scores: Scores, weights: Weights, layout: Layout) -> Floats:
+    totals = scores.totals(weights.units, layout.block.columns)
+    return ratio(totals, weights.levels[layout.parts.last]).T
+
+
+def _log_pvalues(
+    scores: Scores, sums: ColumnSums, kernel_weights: Floats, layout: Layout, copies: Copies | None
+) -> Floats:
+    """Test by every kernel but the fine cells, whose borders depend on the copies."""
+    columns, parts, analysis = layout.block.columns, layout.parts, sums.by_rows
+    sizes, unit_sizes = sums.weightings[0].values, sums.weightings[0].units
+    assert sizes is not None
+    assert unit_sizes is not None
+    distances = scores.squared_distances(analysis.mean, columns)
+    of_rows, variances = scores.variances() + distances, distances * unit_sizes * unit_sizes
+    # The rows of a level come in copies as the units' do.
+    effect = np.maximum(ratio(columns.sum(variances), columns.dot(unit_sizes, of_rows)), 1)
+    law = scores.law_of_totals(unit_sizes, analysis.mean, columns).for_columns(columns.count)
+    levels = layout.levels
+    variances[levels] = sizes[levels] * of_rows[levels] * effect[layout.level_columns]
+    if copies is not None:
+        unseen = (copies.design_effect > UNSEEN_COPIES * effect) & (parts.lengths > 1)
+        variances *= columns.repeat(np.where(unseen, copies.design_effect / effect, 1))
+        law = law.where(unseen, scores.law.under(*copies))
+    of_cells = layout.cells.sum(variances).reshape(columns.count, -1)
+    of_levels = layout.with_rest(variances[layout.part_values], row_sums(of_cells))
+
+    coarse = Scales.of(analysis.cell_weights.shape[1]).coarse
+    of_cells, totals = all_scales(of_cells)[:, coarse], analysis.cell_totals[..., coarse]
+    cosines = cosine_moments(analysis.cell_weights[:, coarse], totals, of_cells, 0 * of_cells)
+    anova = own_anova_moments(
+        analysis.level_weights, analysis.level_between, of_levels, 0 * of_levels, parts
+    )
+    moments = side_by_side(cosines, Moments._make(field[:, None] for field in anova))
+    # About the mean of all rows, neighbours would agree whenever a level differs from them.
+    products = scores.neighbour_products(
+        _mean_of_units(scores, sums.weightings[0], layout), columns
+    )
+    products *= with_next(np.multiply, unit_sizes, columns)
+    return combined(
+        own_form(moments, ScoreLaw._make(field[:, None] for field in law)),
+        columns.sum(products),
+        columns.dot(products, products),
+        np.delete(kernel_weights, slice(cosines.trace.shape[1], -2), axis=1),
+    )
