@@ -71,10 +71,9 @@ def _ones(length: int) -> Floats:
 
 def times(tall: Floats, small: Floats) -> Floats:
     """As ``tall @ small``, in tiles for which BLAS starts no threads. They would fight ours."""
-    step = max(_MAX_UNTHREADED // small.size, 1)
-    if tall.size <= step * len(small):
-        return tall @ small
-    rows = tall.reshape(-1, len(small))
+    if tall.size * small.shape[1] <= _MAX_UNTHREADED:
+        return tall.dot(small) if tall.ndim == 2 else tall @ small
+    rows, step = tall.reshape(-1, len(small)), max(_MAX_UNTHREADED // small.size, 1)
     product = np.empty_like(rows, shape=(len(rows), small.shape[1]))
     whole = len(rows) // step * step
     tiles = product[:whole].reshape(-1, step, small.shape[1])

@@ -57,5 +57,5 @@ def combine(log_pvalues: Floats, weights: Floats) -> Floats:
     shift = np.minimum(log_pvalues.min(axis=-1) + 30, 0)
     pvalues = np.exp(np.minimum(log_pvalues - shift[..., None], _MAX_COMBINED_LOG_PVALUE))
     total = row_sums(weights / np.tan(np.pi * pvalues))
-    weight = row_sums(np.broadcast_to(weights, pvalues.shape))
+    weight = row_sums(weights)
     return np.log(np.where(weight > 0, np.arctan2(weight, total) / np.pi, 1)) + shift

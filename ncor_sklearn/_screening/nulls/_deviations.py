@@ -1,13 +1,13 @@
 """Bounded absolute residuals, about each kind of fit."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._utils._arrays import Bools, Floats, Ints, ratio, row_sums, variance_of, weighted
 from ..._utils._caching import cached_property
-from ..._utils._segments import Segments, either_side
+from ..._utils._segments import Segments
 from .._constants import MANY_VALUES, SMALL_LEVEL_EFFECT, SPREAD_BOUND
 from ..order import Layout, RankedTarget, SortedBlock
 from ._lines import Lines
@@ -36,6 +36,10 @@ class Deviations:
     def bound(self) -> float:
         assert self.target.tamed is not None
         return self.multiple * float(np.abs(self.target.tamed).sum()) / self.target.n_rows
+
+    def bound_for(self, typical: Floats) -> Floats:
+        """Return the bound for scores with some means. Rounding error is no spread."""
+        return self.multiple * typical * (typical > _ROUNDING)
 
     def signed(self) -> Floats:
         """Return the bounded deviations, by rank."""
@@ -85,32 +89,60 @@ def about_one_median(layout: Layout, deviations: Deviations) -> Spread:
 
 
 class Fit(NamedTuple):
-    """In the ``moved`` columns some values have their own median, and some lie on lines.
+    """Arrays have an entry for each value."""
 
-    Their other values get no score. The other columns keep the one median.
-    """
+    centres: Floats
+    sizes: Floats  # the rows with a score
+    gain: Floats | None  # the factor for their residuals: 0 for no score, and None for ones
+    medians: Ints  # the values that have their own
 
-    moved: Bools
-    medians: Ints
-    lines: Lines | None = None
-    fits: Bools | None = None  # whether each line counts
+    @classmethod
+    def of(
+        cls,
+        block: SortedBlock,
+        moved: Bools,
+        medians: Ints,
+        lines: Lines | None = None,
+        fits: Bools | None = None,
+    ) -> "Fit":
+        """In the ``moved`` columns some values have a median, and some lie on a line that ``fits``.
+
+        Their other values get no score. The other columns keep the one median.
+        """
+        columns = block.columns
+        if lines is None or fits is None:
+            centres, gain = np.zeros(columns.size), columns.repeat(1.0 - moved)
+        else:
+            shifts, chosen = lines.shifts(fits), lines.stretches.chosen
+            centres = columns.repeat(shifts)
+            centres[chosen] = lines.stretches.columns.subtract(lines.fitted, -shifts)
+            gain = columns.repeat(1.0 - moved)
+            gain[chosen] = lines.gain(fits)
+        gain[medians] = 1
+        sizes = weighted(np.sign(gain), block.sizes)
+        if block.values is not None:
+            twice = block.values.edges[medians] + block.values.edges[medians + 1]
+            centres[medians] = (block.tamed[(twice - 1) >> 1] + block.tamed[twice >> 1]) / 2
+            sizes[medians] -= _ROWS_FOR_MEDIAN
+        if block.zeros is not None:
+            at = block.zero_values
+            centres[at], gain[at] = block.zeros.median() * np.isin(at, medians), 0  # the stand-ins
+        return cls(centres, sizes, None if lines is None and gain.all() else gain, medians)
 
 
 def about_fit(layout: Layout, deviations: Deviations, fit: Fit) -> Spread:
-    block, columns = layout.block, layout.block.columns
-    centres, sizes, gain = _centres(block, fit)
+    """The fit's arrays are taken over."""
+    block, columns, (centres, sizes, gain, medians) = layout.block, layout.block.columns, fit
     absolute = block.tamed - block.for_each_row(centres)
     np.abs(absolute, out=absolute)
     if gain is not None:
         absolute *= block.for_each_row(gain)
-    del gain
     matrix, zeros = absolute.reshape(block.x.shape), block.zeros
     total = row_sums(matrix)
     if zeros is not None:
         at = block.zero_values
         total += zeros.deviation_sums(centres[at], _NO_BOUND)[0] * (sizes[at] > 0)
-    typical = ratio(total, columns.sum(sizes))
-    bound = deviations.multiple * typical * (typical > _ROUNDING)
+    bound = deviations.bound_for(ratio(total, columns.sum(sizes)))
     np.minimum(matrix, bound[:, None], out=matrix)
     means, mean_squares = absolute, np.square(absolute)
     of_rows = absolute if deviations.keep_rows else None
@@ -127,32 +159,8 @@ def about_fit(layout: Layout, deviations: Deviations, fit: Fit) -> Spread:
         of_rows = np.where(block.for_each_row(sizes > 0), of_rows, np.nan)
     scores = NumericScores(means, mean_squares, sizes, deviations.law)
     residuals = np.subtract(block.tamed_means, centres, out=centres)
-    effect = _medians_effect(layout, fit.medians)
+    effect = _medians_effect(layout, medians)
     return Spread(layout, scores, residuals, bound, of_rows, medians_effect=effect)
-
-
-def _centres(block: SortedBlock, fit: Fit) -> tuple[Floats, Floats, Floats | None]:
-    """Return each value's fitted y, its number of scored rows, and the factor for its residuals.
-
-    That is 0 for a value with no score, and None stands for ones.
-    """
-    columns, medians, lines = block.columns, fit.medians, fit.lines
-    centres, gain = np.zeros(columns.size), columns.repeat(1.0 - fit.moved)
-    if lines is not None and fit.fits is not None:
-        shifts = lines.shifts(fit.fits)
-        centres, chosen = columns.repeat(shifts), lines.stretches.chosen
-        centres[chosen] = lines.stretches.columns.subtract(lines.fitted, -shifts)
-        gain[chosen] = lines.gain(fit.fits)
-    gain[medians] = 1
-    sizes = weighted(np.sign(gain), block.sizes)
-    if block.values is not None:
-        twice = block.values.edges[medians] + block.values.edges[medians + 1]
-        centres[medians] = (block.tamed[(twice - 1) >> 1] + block.tamed[twice >> 1]) / 2
-        sizes[medians] -= _ROWS_FOR_MEDIAN
-    if block.zeros is not None:
-        at = block.zero_values
-        centres[at], gain[at] = block.zeros.median() * np.isin(at, medians), 0  # the stand-ins
-    return centres, sizes, None if lines is None and gain.all() else gain
 
 
 def _medians_effect(layout: Layout, medians: Ints) -> Floats | None:
@@ -166,34 +174,3 @@ def _medians_effect(layout: Layout, medians: Ints) -> Floats | None:
         return None
     mean_inverse = ratio(columns.sum(1 / block.sizes[medians]), columns.lengths)
     return 1 + SMALL_LEVEL_EFFECT * mean_inverse * are_many
-
-
-def between_neighbours(
-    others: Spread, deviations: Deviations, edges: Floats, flat: Ints, is_rough: Bools
-) -> Spread:
-    """Score each value of the rough columns by its ``flat`` edges to the values beside it.
-
-    The other columns keep their scores, whose arrays are taken over.
-    """
-    block, scores, rough = others.layout.block, others.scores, is_rough.nonzero()[0]
-    values, columns = block.columns.entries(rough), block.columns.take(rough)
-    kept = np.zeros(len(edges), dtype=bool)
-    kept[flat] = True
-    kept = kept.take(values) * 1.0
-    differences, n_kept = edges.take(values) * kept, columns.sum(kept)
-    typical = ratio(columns.sum(differences), n_kept)
-    bound = deviations.multiple * typical * (typical > _ROUNDING)
-    np.minimum(differences, columns.repeat(bound), out=differences)
-    count = either_side(kept)
-    means = either_side(differences) / np.maximum(count, 1)
-    assert scores.sizes is not None
-    scores.means[values], scores.mean_squares[values] = means, means * means
-    scores.sizes[values] = count / 2
-    of_rows = others.of_rows
-    if of_rows is not None:
-        own = block.for_each_row(np.where(scores.sizes > 0, scores.means, np.nan))
-        of_rows = np.where(is_rough.repeat(block.x.shape[1]), own, of_rows)
-    # Two differences that share a row correlate by a half at most.
-    overlap, effect = ratio(columns.sum(count == 2), n_kept), np.zeros(block.n_columns)
-    effect[rough] = (1 + overlap) / (1 - overlap / 4)
-    return replace(others, of_rows=of_rows, overlap_effect=effect)

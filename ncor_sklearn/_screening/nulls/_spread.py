@@ -26,9 +26,11 @@ from .._constants import (
 )
 from ..order import Layout
 from ._analysis import analyse
-from ._deviations import Deviations, Fit, Spread, about_fit, about_one_median, between_neighbours
-from ._lines import Lines, Stretches
+from ._deviations import Deviations, Fit, Spread, about_fit, about_one_median
+from ._lines import Lines
+from ._rough import between_neighbours
 from ._scores import NumericScores
+from ._stretches import Stretches
 from ._sums import ColumnSums
 
 _BARELY_CLIPPED = 0.95  # of the variance is left, and clipping is not worth its pass
@@ -52,11 +54,11 @@ def spread_scores(
     elif block.sizes is not None:
         yield everything, _about_tied(layout, deviations, mean, moved, edges)
     elif (block.n_columns - len(chosen)) * block.target.n_rows < _MIN_UNMOVED_CELLS:
-        yield everything, _about_lines(layout, deviations, Fit(moved, _NONE), moved, edges)
+        yield everything, _about_lines(layout, deviations, edges, moved, moved)
     else:
         yield np.where(moved, -1, np.arange(block.n_columns)), about_one_median(layout, deviations)
         edges, moved = edges.reshape(block.x.shape)[chosen].reshape(-1), moved[chosen]
-        yield chosen, _about_lines(layout.take(chosen), deviations, Fit(moved, _NONE), moved, edges)
+        yield chosen, _about_lines(layout.take(chosen), deviations, edges, moved, moved)
 
 
 def _moves_the_mean(layout: Layout, deviations: Deviations, mean: ColumnSums) -> Bools:
@@ -100,13 +102,13 @@ def _about_tied(
     on_lines = moved & (large_share < MEDIANS_SHARE) & ~block.categorical
     has_median = (moved & ~on_lines)[column]
     if not on_lines.any():
-        return about_fit(layout, deviations, Fit(moved, large[has_median]))
+        return about_fit(layout, deviations, Fit.of(block, moved, large[has_median]))
     # A line cannot serve the gaps, nor should one common value set it.
     is_apart = layout.is_level[large] & (of_large >= COMMON_SHARE * block.target.n_rows)
     is_apart |= large == np.where(layout.has_gaps, columns.last, -1)[column]
     has_median |= is_apart & on_lines[column]
     spare = large[(on_lines & (large_share >= 0.5))[column] & ~has_median]
-    return _about_lines(layout, deviations, Fit(moved, large[has_median]), on_lines, edges, spare)
+    return _about_lines(layout, deviations, edges, moved, on_lines, large[has_median], spare)
 
 
 def _share_of_repeats(layout: Layout) -> Floats:
@@ -122,34 +124,37 @@ def _share_of_repeats(layout: Layout) -> Floats:
 def _about_lines(
     layout: Layout,
     deviations: Deviations,
-    fit: Fit,
-    on_lines: Bools,
     edges: Floats,
+    moved: Bools,
+    on_lines: Bools,
+    apart: Ints = _NONE,
     spare: Ints = _NONE,
 ) -> Spread:
-    """Add lines to a fit. The ``spare`` values take medians if the lines of their column fail."""
-    block = layout.block
-    lines = Lines.of(Stretches.of(layout, on_lines, fit.medians))
+    """The values ``apart`` have medians. So do the ``spare`` ones if their column's lines fail."""
+    block, medians = layout.block, apart
+    lines = Lines.of(Stretches.of(layout, on_lines, apart))
     misses = lines.misses()
     is_rough = lines.stretches.by_column(lines.n_rows * (misses - 0.5)) > 0
     is_rough |= lines.leave_a_pattern()
-    fit = fit._replace(lines=lines, fits=~misses)
-    if not is_rough.any():
-        return about_fit(layout, deviations, fit)
-    column = layout.column_of(spare)
-    spare, to_medians = spare[is_rough[column]], np.zeros(block.n_columns, dtype=bool)
-    to_medians[column] = is_rough[column]
-    fit = fit._replace(
-        medians=np.sort(np.append(fit.medians, spare)),
-        fits=~(misses | to_medians.repeat(len(misses) // block.n_columns)),
-    )
-    spread, is_rough = about_fit(layout, deviations, fit), is_rough & ~to_medians
+    if len(spare) and is_rough.any():
+        column, to_medians = layout.column_of(spare), np.zeros(block.n_columns, dtype=bool)
+        to_medians[column] = is_rough[column]
+        medians = np.sort(np.append(apart, spare[is_rough[column]]))
+        misses |= to_medians.repeat(len(misses) // block.n_columns)
+        is_rough &= ~to_medians
+    about_lines = None
+    if deviations.keep_rows and is_rough.any():
+        fit = Fit.of(block, moved, medians, lines, lines.n_rows > 0)
+        about_lines = about_fit(layout, deviations, fit).of_rows
+    fit = Fit.of(block, moved, medians, lines, ~misses)
+    del lines  # as large as the block, several times over
+    spread = about_fit(layout, deviations, fit)
     if not is_rough.any():
         return spread
-    found = between_neighbours(spread, deviations, edges, lines.flat_edges(edges), is_rough)
-    if found.of_rows is None:
-        return found
-    about_lines = about_fit(layout, deviations, fit._replace(fits=lines.n_rows > 0)).of_rows
-    assert about_lines is not None
-    of_rows = np.where(is_rough.repeat(block.x.shape[1]), about_lines, found.of_rows)
-    return replace(found, of_rows_about_lines=of_rows)
+    del fit
+    stretches = Stretches.of(layout, is_rough, apart)
+    spread = between_neighbours(spread, deviations, edges, stretches, is_rough)
+    if about_lines is None or spread.of_rows is None:
+        return spread
+    of_rows = np.where(is_rough.repeat(block.x.shape[1]), about_lines, spread.of_rows)
+    return replace(spread, of_rows_about_lines=of_rows)

@@ -50,7 +50,10 @@ def values_at(x: Floats, tags: Ints, places: Ints, where: Ints | None = None) ->
     """Return x at some places of the flat sorted order, or at all."""
     if where is None:
         return x.take(places.take(tags) + origins(x)).reshape(-1)
-    return x.take(places.take(tags.take(where)) + where // x.shape[1] * x.shape[1])
+    flat = where // x.shape[1]
+    flat *= x.shape[1]
+    flat += places.take(tags.take(where))
+    return x.take(flat)
 
 
 def _ranges(x: Floats) -> tuple[Floats, Floats, bool]:

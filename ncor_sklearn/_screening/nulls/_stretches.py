@@ -1,0 +1,100 @@
+"""The stretches of a column, in each of which its mean is taken to be a line."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._utils._arrays import Bools, Floats, Ints, clamp, origins, ratio, row_sums, weighted
+from ..._utils._segments import Segments
+from .._constants import MIN_ROWS_FOR_FIT
+from ..order import Layout
+
+_POWERS_OF_THREE = 3 ** np.arange(8)
+_TINY = 1e-280  # a sum of squares below it has lost its digits
+
+
+@dataclass(frozen=True)
+class Stretches:
+    """The values of a block that lie on lines, and their rows.
+
+    Each column has as many stretches, though they may be empty.
+    """
+
+    layout: Layout
+    chosen: Ints  # among the block's values
+    sizes: Floats | None  # of those; None if all are 1
+    ties: Segments | None  # the rows of each
+    values: Segments  # of each stretch
+    rows: Segments  # of each stretch
+    columns: Segments  # the values of each column
+
+    @classmethod
+    def of(cls, layout: Layout, on_lines: Bools, excluded: Ints) -> "Stretches":
+        """Take the values of some columns, but for their gaps and the ``excluded``."""
+        block, n_cells = layout.block, layout.most_cells
+        # A third as many as cells, so that the cells can show what the lines miss.
+        most = np.minimum(block.columns.lengths // (2 * MIN_ROWS_FOR_FIT), layout.n_cells // 3)
+        counts = _POWERS_OF_THREE[_POWERS_OF_THREE[1:].searchsorted(most * on_lines, "right"), None]
+        first_cells = np.minimum(np.arange(counts.max() + 1), counts) * (n_cells // counts)
+        starts = layout.cells.first.reshape(-1, n_cells + 1)
+        every = Segments(np.append(starts.take(first_cells + origins(starts)), block.columns.size))
+        is_used = ((first_cells < n_cells) & on_lines[:, None]).reshape(-1)  # the last is the gaps
+        n_rows = every.lengths
+        if block.values is not None:
+            edges = block.values.edges[every.edges]
+            n_rows = edges[1:] - edges[:-1]
+            holders = every.first[1:].searchsorted(excluded, "right")
+            np.subtract.at(n_rows, holders, block.values.lengths[excluded])
+        is_used &= n_rows >= MIN_ROWS_FOR_FIT
+        is_chosen = is_used.repeat(every.lengths)
+        is_chosen[excluded] = False
+        chosen = is_chosen.nonzero()[0]
+        values = Segments(chosen.searchsorted(every.edges))
+        columns = Segments(values.edges[:: first_cells.shape[1]])
+        if block.values is None:
+            return cls(layout, chosen, None, None, values, values, columns)
+        ties = Segments.of_lengths(block.values.lengths.take(chosen))
+        rows = Segments(ties.edges[values.edges])
+        return cls(layout, chosen, ties.lengths.astype(np.float64), ties, values, rows, columns)
+
+    def x(self) -> Floats:
+        """Return x at the values, over a power of two so that no square overflows."""
+        block = self.layout.block
+        ends = np.array([block.columns.first, block.columns.last - self.layout.has_gaps])
+        exponent = np.frexp(np.abs(block.x_at(ends)).max(axis=0))[1]
+        x = block.x_at(self.chosen)
+        x *= self.columns.repeat(np.ldexp(1.0, -clamp(exponent, -1000, 1000)))
+        return x
+
+    def y(self) -> Floats:
+        """Return the tamed y of the rows."""
+        block = self.layout.block
+        if self.ties is None or block.values is None:
+            return block.tamed.take(self.chosen)
+        shifts = block.values.first.take(self.chosen) - self.ties.first
+        return block.tamed.take(self.ties.repeat(shifts) + np.arange(self.ties.size))
+
+    def are_adjacent(self, runs: Segments) -> Bools:
+        """Tell whether the block's next value follows each value, within some runs of them."""
+        follows = np.zeros(len(self.chosen) + 1, dtype=bool)
+        np.equal(self.chosen[1:] - self.chosen[:-1], 1, out=follows[1:-1])
+        follows[runs.first] = False
+        return follows[1:]
+
+    def centred(self, of_values: Floats) -> tuple[Floats, Floats]:
+        """Take off each stretch's mean over its rows. Also return its sum of squares."""
+        mean = ratio(self.values.sum(weighted(of_values, self.sizes)), self.rows.lengths)
+        centred = self.values.subtract(of_values, mean)
+        squares = self.values.dot(weighted(centred, self.sizes), centred)
+        return centred, squares * (squares > _TINY)
+
+    def by_column(self, of_stretches: Floats) -> Floats:
+        return row_sums(of_stretches.reshape(self.columns.count, -1))
+
+
+def with_adjacent(operation: np.ufunc, values: Floats, are_adjacent: Bools) -> Floats:
+    """Return operation(next entry, entry) where the two are adjacent, and else 0."""
+    result = np.empty(len(values))
+    operation(values[1:], values[:-1], out=result[:-1])
+    result[~are_adjacent] = 0
+    return result
