@@ -18,7 +18,7 @@ from ._effects import Effect, EffectSums, measure_effect
 
 SCORES = ("mean", "spread", "classes")
 
-_MOST_WAITING = 2**16  # cells of columns
+_MOST_WAITING = 2**18  # cells of columns
 _MANY_COLUMNS = 200
 
 

@@ -55,7 +55,7 @@ class Lines:
         left = _clipped(rows, residuals, _CHECK_BOUND * bound)
         left -= step
         residuals -= step
-        del step, x
+        del step
         left = left if ties is None else ties.sum(left)
         # Under skew their mean is not the lines' level, and would pass for a pattern.
         offsets = ratio(stretches.columns.sum(left), stretches.by_column(n_rows))

@@ -12,7 +12,8 @@ from ._block import SortedBlock
 from ._keys import InfiniteValueError, sort_tags
 from ._ranked import RankedTarget
 
-BLOCK_CELLS = 2**18  # enough to hide the calls that every block takes
+BLOCK_CELLS = 2**19  # enough to hide the calls that every block takes
+_BLOCK_VALUES = 2**18  # of columns with ties, which hold many numbers for each value
 _TILE_CELLS = 2**15
 # Columns without ties take fewer passes, which pays for a block of their own from this size.
 _MIN_UNTIED_CELLS = 2**15
@@ -39,15 +40,16 @@ def sort_dense(
             yield blocks.pop()
 
 
-def _alike(is_new: Bools) -> tuple[Ints, Ints]:
+def _alike(is_new: Bools) -> list[Ints]:
     """Return the columns with ties, those with large values first, and the columns without."""
-    n_columns, n_rows = is_new.shape
+    n_rows = is_new.shape[1]
     n_values = np.bitwise_count(np.packbits(is_new, axis=1)).sum(axis=1)
     untied = n_values == n_rows
-    if (n_untied := np.count_nonzero(untied)) * n_rows < _MIN_UNTIED_CELLS:
-        untied[:], n_untied = False, 0
-    order = np.lexsort((LONG_RUN * n_values > n_rows, untied))
-    return order[: n_columns - n_untied], order[n_columns - n_untied :]
+    untied &= np.count_nonzero(untied) * n_rows >= _MIN_UNTIED_CELLS
+    tied = (~untied).nonzero()[0]
+    tied = tied[(LONG_RUN * n_values[tied] > n_rows).argsort(kind="stable")]
+    most = len(tied) * _BLOCK_VALUES // max(int(n_values[tied].sum()), 1)
+    return [*(tied[span] for span in spans(len(tied), most)), untied.nonzero()[0]]
 
 
 def _copied(x: NDArray[Any]) -> Floats:

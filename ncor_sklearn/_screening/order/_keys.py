@@ -2,7 +2,7 @@
 
 ``np.sort`` is vectorised and about three times as fast as ``np.argsort``. So each value gives up
 its lowest bits to a tag that names its row, and the few values that then collide are put right.
-Small whole numbers have bits to spare even in 32, which sort twice as fast.
+Whole and rounded numbers have bits to spare even in 32, which sort twice as fast.
 """
 
 from typing import Any
@@ -14,8 +14,9 @@ from ..._utils._arrays import Bools, Floats, Ints, origins
 from ..._utils._segments import Segments
 
 _MAGNITUDE = 2**63 - 1
-_MIN_WHOLE_CELLS = 2**13  # from here on, whole numbers pay for a sort of their own
+_MIN_ROUNDED_CELLS = 2**14  # from here on, rounded numbers pay for a sort of their own
 _FIRST_ROWS = 16  # enough to tell most other columns from them
+_SCALES, _MOST_DIGITS = 10.0 ** np.arange(5)[:, None, None], 2.0**29
 _FEW_REPEATS = 0.15  # of the rows; up to this, fetching them alone is faster than fetching all
 
 
@@ -30,16 +31,16 @@ def sort_tags(x: Floats, tags: Ints, places: Ints) -> tuple[Ints, Bools]:
     sorted order, and whether each starts a new value. In ``x``, gaps become infinity.
     """
     low, high, has_gaps = _ranges(x)
-    whole, codes = _whole_numbers(x, low, high, has_gaps)
-    if not len(whole):
+    rounded, codes = _rounded_numbers(x, low, high, has_gaps)
+    if not len(rounded):
         return _sort_floats(x, low, high, tags, places)
     codes *= _tag_mask(x) + 1
     codes, is_new = _sort_keys(codes, tags)
-    if len(whole) == len(x):
+    if len(rounded) == len(x):
         return codes.astype(np.intp), is_new
     found, are_new = np.empty(x.shape, np.intp), np.empty(x.shape, bool)
-    found[whole], are_new[whole] = codes, is_new
-    others = np.delete(np.arange(len(x)), whole)
+    found[rounded], are_new[rounded] = codes, is_new
+    others = np.delete(np.arange(len(x)), rounded)
     found[others], are_new[others] = _sort_floats(
         x[others], low[others], high[others], tags, places
     )
@@ -70,22 +71,32 @@ def _ranges(x: Floats) -> tuple[Floats, Floats, bool]:
     return low, high, bool(len(unsure))
 
 
-def _whole_numbers(x: Floats, low: Floats, high: Floats, has_gaps: bool) -> tuple[Ints, Ints]:
-    """Return the rows that hold small whole numbers, and those as int32 from 0, with gaps last."""
-    rows, limit = np.empty(0, np.intp), 2**31 // (_tag_mask(x) + 1) - 1
-    if x.size >= _MIN_WHOLE_CELLS:
-        first = x[:, :_FIRST_ROWS]
-        is_small = (high < low + limit) & (np.abs(low) < 2**30)
-        rows = (is_small & (np.rint(first) == first).all(axis=1)).nonzero()[0]
-    if len(rows) * x.shape[1] < _MIN_WHOLE_CELLS:
-        return rows[:0], rows[:0]
-    values = x if len(rows) == len(x) else x[rows]
+def _rounded_numbers(x: Floats, low: Floats, high: Floats, has_gaps: bool) -> tuple[Ints, Ints]:
+    """Return the rows that hold few digits, and those as int32 from 0, with gaps last."""
+    none = np.empty(0, np.intp)
+    if x.size < _MIN_ROUNDED_CELLS:
+        return none, none
+    # The first rows tell how many decimals to try.
+    first = x[:, :_FIRST_ROWS].clip(-_MOST_DIGITS, _MOST_DIGITS)
+    fits = (np.rint(first * _SCALES) / _SCALES == first).all(axis=2)
+    scales = _SCALES[fits.argmax(axis=0), 0, 0]
+    n_steps = 2**31 // (_tag_mask(x) + 1) - 2
+    is_small = (high < low + n_steps / scales) & (np.abs(low) < _MOST_DIGITS / scales)
+    rows = (is_small & fits.any(axis=0)).nonzero()[0]
+    if len(rows) * x.shape[1] < _MIN_ROUNDED_CELLS:
+        return none, none
+    values, scales = x if len(rows) == len(x) else x[rows], scales[rows, None]
     if has_gaps:
-        values = np.minimum(values, np.floor(high[rows, None]) + 1)
-    codes = values.astype(np.int32)
-    is_whole = (codes == values).all(axis=1)
-    codes -= low[rows, None].astype(np.int32)
-    return (rows, codes) if is_whole.all() else (rows[is_whole], codes[is_whole])
+        values = np.minimum(values, (np.rint(high[rows, None] * scales) + 1) / scales)
+    if scales.max() == 1:
+        codes = restored = values.astype(np.int32)
+    else:
+        restored = values * scales
+        codes = np.rint(restored, out=restored).astype(np.int32)
+        restored /= scales
+    is_exact = (restored == values).all(axis=1)
+    codes -= np.rint(low[rows, None] * scales).astype(np.int32)
+    return (rows, codes) if is_exact.all() else (rows[is_exact], codes[is_exact])
 
 
 def _sort_keys(keys: NDArray[Any], tags: Ints) -> tuple[Ints, Bools]:
