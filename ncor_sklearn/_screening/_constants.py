@@ -12,7 +12,8 @@ from .. import _input
 # From this many values on, the rows of one value are one unit, so that copies and joins make no
 # finding. With fewer, the units would be too few for a small p-value. Every layer shares it.
 MANY_VALUES = _input.MANY_VALUES
-# A value with this share of the rows, such as the zeros, is a level and no single unit.
+# A value with this share of the rows, such as the zeros, is a level and no single unit. It fills
+# no more of the axis than that, or it would squeeze the other values into a corner.
 COMMON_SHARE = 0.2
 # Up to this share of repeated values, as float32 makes by accident, a column is the paper's case.
 FEW_TIES = 0.01
@@ -31,8 +32,6 @@ UNSEEN_COPIES = 2.0
 # A column is cut into 3, 9, 27, ... cells once it has this many rows. Finer cells see finer
 # curves, but each needs rows for a variance of its own.
 ROWS_FOR_CELLS = np.array([0, 36, 108, 1000, 20_000, 200_000])
-# A level fills at most this share of the axis, or it would squeeze the other values into a corner.
-LEVEL_WIDTH = 0.2
 # The numbers of cosines, and their weights against 1 for every other test. A trend is the
 # commonest effect, and one cosine must keep up with a test for a line.
 COSINES, COSINE_WEIGHTS = np.array([1, 2, 4, 9]), np.array([4.0, 1.5, 1, 1])

@@ -69,7 +69,7 @@ class EffectSums(NamedTuple):
             highest[chosen] = block.x_at(values[best[best.searchsorted(levels.first)]])
             if ncor is None:
                 noise = (variance * design_effect)[chosen]
-                ratios[chosen] = _ratio(rows * (rows > 1), totals, levels, mean, noise)
+                ratios[chosen] = _spread_ratio(rows * (rows > 1), totals, levels, mean, noise)
         ncor = np.zeros(block.n_columns) if ncor is None else ncor
         return cls(analysis, variance, design_effect, ncor, highest, ratios)
 
@@ -88,7 +88,7 @@ def measure_effect(sums: EffectSums, log_pvalues: Floats) -> Effect:
             shape[some] = cell_shapes(rows[some, :-1], totals[some, :-1], noise[some])
         if len(some := np.isnan(ratios).nonzero()[0]):
             cells, mean = EqualSegments(len(some), rows.shape[1]), analysis.mean[some, 0]
-            ratios[some] = _ratio(
+            ratios[some] = _spread_ratio(
                 rows[some].ravel(), totals[some].ravel(), cells, mean, noise[some]
             )
     return Effect(_explained(sums), is_plain, shape, sums.highest, ratios)
@@ -109,7 +109,9 @@ def _explained(sums: EffectSums) -> Floats:
     return clamp(np.where(is_finer, ncor, adjusted[best]), 0, 1)
 
 
-def _ratio(rows: Floats, totals: Floats, parts: Segments, mean: Floats, noise: Floats) -> Floats:
+def _spread_ratio(
+    rows: Floats, totals: Floats, parts: Segments, mean: Floats, noise: Floats
+) -> Floats:
     """Shrink the parts' log means as far as noise explains them, so that no effect gives 1."""
     logs = np.log(np.maximum(1 + ratio(totals, rows * parts.repeat(mean)), _LEAST_SPREAD))
     noise, inverse = ratio(noise, mean * mean), ratio(1.0, parts.sum(rows))

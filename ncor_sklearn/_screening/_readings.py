@@ -85,13 +85,17 @@ def conclude(tested: Tested, target: Target, problem: Problem) -> tuple[Findings
         mean_shape = np.full(k, "other", dtype=object) if all_as_classes else mean_shape
 
     no_spread = np.nan if problem.target.y is None else 0.0
+    statistics = np.array([mean.statistic, spread.statistic])
+    ncor, ncor_abs_diff = _rounded(statistics * testable + 2) - 2
+    others = mean.log_pvalues, spread_log_pvalues, mean.effect.explained, spread.effect.explained
+    of_mean, of_spread, variance_explained, spread_explained = _rounded(np.array(others) * testable)
     return Findings(
-        ncor=_rounded(mean.statistic * testable + 2) - 2,
-        ncor_abs_diff=_rounded(spread.statistic * testable + 2) - 2 + no_spread,
-        mean_log_pvalues=_rounded(mean.log_pvalues * testable),
-        spread_log_pvalues=_rounded(spread_log_pvalues * testable),
-        variance_explained=_rounded(mean.effect.explained * testable),
-        spread_explained=_rounded(spread.effect.explained * testable),
+        ncor=ncor,
+        ncor_abs_diff=ncor_abs_diff + no_spread,
+        mean_log_pvalues=of_mean,
+        spread_log_pvalues=of_spread,
+        variance_explained=variance_explained,
+        spread_explained=spread_explained,
         spread_ratio=_rounded(spread.effect.ratio**testable) + no_spread,
         mean_shape=mean_shape,
         spread_shape=tested.spread_shape,

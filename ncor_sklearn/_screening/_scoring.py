@@ -185,10 +185,8 @@ class BlockScorer:
         least, null = nulls.least_log_pvalues(scores, sums, weights, layout, copies), sums.null
         if copies is not None and kind == "classes":
             null = null._replace(law=null.law.where(takes_copies, scores.law.under(*copies)))
-        log_pvalues, test = (
-            np.full(len(least), np.inf),
-            Test(null, weights, least, np.zeros(len(least))),
-        )
+        log_pvalues, penalty = np.full(len(least), np.inf), np.zeros(len(least))
+        test = Test(null, weights, least, penalty)
         return Scored(statistic, effect_sums, log_pvalues, sums.acts_as_label, test=test), sums
 
     def _takes_copies(self, layout: Layout) -> Bools:

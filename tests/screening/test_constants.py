@@ -187,7 +187,7 @@ def share_of_noise_columns_through(module, name, size_of):
 # Name: (a value that switches it off, a measure, a limit that only the constant keeps).
 CASES = {
     "MANY_VALUES": (10**9, copies, 0.1),
-    "COMMON_SHARE": (2, zeros_against_the_rest, -10),
+    "COMMON_SHARE": (0.999, zeros_against_the_rest, -10),
     "FEW_TIES": (0, verdicts_changed_by_one_tie, 0.02),
     "MAX_WEIGHTING_BIAS": (0, fine_curve_under_even_copies, -8),
     "LEAST_COPIES_SHARE": (0, curve_in_crowded_counts, -4),
@@ -197,12 +197,11 @@ CASES = {
         misses("mean", 2000, "sin 16πx", 0.3),
         -6,
     ),
-    "LEVEL_WIDTH": (0.999, curve_among_zeros, -4.6),
     "COSINE_WEIGHTS": (np.zeros(4), misses("mean", 400, "x", 0.3), -5),
     "LEVELS_WEIGHT": (0, levels_with_no_order, -10),
     "WORTH_GUARDING": (
         1,
-        share_of_noise_columns_through(_combination, "_own_moments", lambda _, some, __: len(some)),
+        share_of_noise_columns_through(_combination, "own_moments", lambda _, some, __: len(some)),
         1,
     ),
     "CONFIRMING_SHARE": (1e-300, published_power_lost, 0.05),
@@ -231,6 +230,10 @@ CASES = {
     "MIN_NUMERIC_EVIDENCE": (0, weak_class_predictors_lost, 0.05),
     "MAX_SHARED": (1 - 1e-9, near_copies_of_a_covariate, 0.02),
 }
+
+
+def test_the_zeros_leave_room_for_a_curve_among_the_rest():
+    assert curve_among_zeros(np.random.default_rng(0)) < -4.6
 
 
 def test_every_constant_has_a_case():

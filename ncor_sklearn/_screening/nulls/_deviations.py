@@ -154,7 +154,7 @@ def about_fit(layout: Layout, deviations: Deviations, fit: Fit) -> Spread:
         means *= inverse
         mean_squares *= inverse
         if of_rows is not None:
-            of_rows = absolute * block.for_each_row(inverse * block.sizes)
+            of_rows = absolute * block.for_each_row(weighted(inverse, block.sizes))
     if of_rows is not None:
         of_rows = np.where(block.for_each_row(sizes > 0), of_rows, np.nan)
     scores = NumericScores(means, mean_squares, sizes, deviations.law)

@@ -2,8 +2,8 @@
 
 S holds the summed scores of a column's parts, V their variances, and the kernel A says which
 patterns count. Each test is judged twice. With *pooled* variances all units are alike. With each
-part's *own* variance the spread may change along x. Scores are scaled to pooled variance 1, and
-arrays have a row for each column and a column for each kernel.
+part's *own* variance the spread may change along x. Pooled moments are of scores with variance 1,
+and arrays have a row for each column and a column for each kernel.
 """
 
 from typing import NamedTuple
@@ -71,30 +71,40 @@ def own_form(moments: Moments, law: ScoreLaw) -> QuadraticForm:
 
 
 class Parts(NamedTuple):
-    """Cells or levels, with what their columns have in common."""
+    """Cells or levels."""
 
     weights: Floats  # W
     between: Floats  # |S|²/W
     squares: Floats  # Q
     variance_weights: Floats  # H
-    guard_share: Floats  # θ
-    n_units: Floats
-    square_trace: Floats  # of the scores' law
-    is_one_law: Floats
 
 
-def own_variances(parts: Parts) -> tuple[Floats, Floats]:
-    """Return the variance of each part's S as its rows show it, and half the variance of that."""
-    weights, between, squares = parts.weights, parts.between, parts.squares
-    n_rows = np.maximum(ratio(weights * weights, parts.variance_weights), 1)
+class Variances(NamedTuple):
+    """Of each part's S."""
+
+    estimate: Floats  # V
+    noise: Floats  # R, half the sampling variance of V
+
+
+def own_variances(
+    parts: Parts,
+    pooled: Floats,
+    guard_share: Floats,
+    n_units: Floats,
+    square_trace: Floats,
+    is_one_law: Floats,
+) -> Variances:
+    """Estimate each part's variance from its rows. The other arrays are those of its column."""
+    weights, between, squares, variance_weights = parts
+    n_rows = np.maximum(ratio(weights * weights, variance_weights), 1)
     # Under one law the own variance only guards the far tail, with a share of the raw squares.
-    guard = weights * (1 + parts.guard_share * (squares / n_rows - 1))
-    if parts.is_one_law.all():
-        return guard, np.zeros(len(guard))
+    guard = weights * (pooled + guard_share * (squares / n_rows - pooled))
+    if is_one_law.all():
+        return Variances(guard, np.zeros(len(guard)))
     within = (squares - between) / np.maximum(n_rows - 1, 1)
     # A few equal rows are no proof of a small variance, and one row is only its own square. Nor
     # are a few loud rows that agree in sign, as n of them do with probability 2^(1 − n).
-    by_signs = np.exp2(1 - np.minimum(n_rows, 64)) * np.minimum(squares / parts.n_units, 1)
+    by_signs = np.exp2(1 - np.minimum(n_rows, 64)) * np.minimum(squares / (pooled * n_units), 1)
     own = np.maximum(within, between * np.maximum(by_signs, 1 / (n_rows * n_rows * n_rows)))
-    own *= weights * (1 - parts.is_one_law)
-    return own + guard * parts.is_one_law, own * own / ((n_rows - 1) / parts.square_trace + 2)
+    own *= weights * (1 - is_one_law)
+    return Variances(own + guard * is_one_law, own * own / ((n_rows - 1) / square_trace + 2))

@@ -43,7 +43,7 @@ class ScoreLaw(NamedTuple):
         cube_trace = self.cube_trace + (square_trace - self.square_trace) ** 1.5
         return self._replace(square_trace=square_trace, cube_trace=cube_trace)
 
-    def take(self, columns: Ints) -> "ScoreLaw":
+    def take(self, columns: Ints | slice) -> "ScoreLaw":
         """Return the law of some columns, shaped to serve all their kernels."""
         return ScoreLaw._make(np.array(self)[:, columns, None])
 

@@ -70,13 +70,13 @@ def sum_scores(
     squares = layout.cells.sum(weighted(scores.mean_squares, weights.values)).reshape(k, -1)
     raw_squares = row_sums(squares)
     centred_squares = raw_squares - weights.total * np.vecdot(analysis.mean, analysis.mean)
-    n_units, within = weights.total, 0.0
+    n_units, of_units = weights.total, centred_squares
     if clustering is not None and weights.units is not None:
         n_units = n_units - columns.sum(weights.units - np.minimum(weights.units, 1))
-        within = columns.dot(weights.units, clustering.within)  # type: ignore[assignment]
+        of_units = of_units - columns.dot(weights.units, clustering.within)
     # A few dozen units show a skewed score's variance badly, so that of the rows is a floor.
     row_variance = centred_squares * weights.per_total
-    variance = np.maximum(ratio(centred_squares - within, n_units - 1), row_variance)
+    variance = np.maximum(ratio(of_units, n_units - 1), row_variance)
     variance *= centred_squares > _NO_VARIANCE * raw_squares
     if weights is not of_rows:
         by_rows = analyse(scores, of_rows, layout)
@@ -130,7 +130,7 @@ def _neighbours(
 ) -> tuple[Neighbours, Floats]:
     """Also return the pairs' total weight."""
     products, scale = scores.neighbour_products(mean, columns), ratio(1.0, variance)
-    pair_weight = count = columns.lengths - 1.0
+    pair_weight = count = (columns.lengths - 1).astype(np.float64)
     if weights.units is not None:
         pairs = with_next(np.multiply, weights.units, columns)
         products *= np.sqrt(pairs, out=pairs)

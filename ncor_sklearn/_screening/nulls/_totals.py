@@ -11,11 +11,11 @@ from ..._utils._arrays import Bools, Floats, ratio, row_dots, row_sums
 from ..._utils._segments import with_next
 from .._constants import MAX_WEIGHTING_BIAS, UNSEEN_COPIES
 from ..order import Layout, Weights, all_scales
-from ._combination import Scales, combined, side_by_side
+from ._combination import FINE_KERNELS, combined
 from ._copies import Copies
-from ._form import Moments, own_form
-from ._kernels import cosine_moments, own_anova_moments
-from ._scores import ScoreLaw, Scores
+from ._form import Variances, own_form
+from ._moments import moments_with, scales_of
+from ._scores import Scores
 from ._sums import ColumnSums
 
 
@@ -71,21 +71,25 @@ def _log_pvalues(
     of_cells = layout.cells.sum(variances).reshape(columns.count, -1)
     of_levels = layout.with_rest(variances[layout.part_values], row_sums(of_cells))
 
-    coarse = Scales.of(analysis.cell_weights.shape[1]).coarse
-    of_cells, totals = all_scales(of_cells)[:, coarse], analysis.cell_totals[..., coarse]
-    cosines = cosine_moments(analysis.cell_weights[:, coarse], totals, of_cells, 0 * of_cells)
-    anova = own_anova_moments(
-        analysis.level_weights, analysis.level_between, of_levels, 0 * of_levels, parts
+    scales = scales_of(analysis)
+    weights, totals = (
+        analysis.cell_weights[:, scales.cells],
+        analysis.cell_totals[..., scales.cells],
     )
-    moments = side_by_side(cosines, Moments._make(field[:, None] for field in anova))
+    variances = np.append(all_scales(of_cells)[:, scales.cells], of_levels)
+    moments = moments_with(
+        Variances(variances, np.zeros(len(variances))),
+        np.append(weights, analysis.level_weights),
+        np.append(np.zeros(weights.size), analysis.level_between),
+        totals,
+        parts.lengths,
+        scales,
+    )
     # About the mean of all rows, neighbours would agree whenever a level differs from them.
-    products = scores.neighbour_products(
-        _mean_of_units(scores, sums.weightings[0], layout), columns
-    )
+    centre = _mean_of_units(scores, sums.weightings[0], layout)
+    products = scores.neighbour_products(centre, columns)
     products *= with_next(np.multiply, unit_sizes, columns)
-    return combined(
-        own_form(moments, ScoreLaw._make(field[:, None] for field in law)),
-        columns.sum(products),
-        columns.dot(products, products),
-        np.delete(kernel_weights, slice(cosines.trace.shape[1], -2), axis=1),
-    )
+    form = own_form(moments, law.take(slice(None)))
+    kernel_weights = kernel_weights.copy()
+    kernel_weights[:, FINE_KERNELS] = 0
+    return combined(form, columns.sum(products), columns.dot(products, products), kernel_weights)

@@ -12,7 +12,7 @@ import numpy as np
 from ..._utils._arrays import Bools, Floats, Ints, ratio, row_sums
 from ..._utils._caching import cached_property
 from ..._utils._segments import Segments
-from .._constants import COMMON_SHARE, LEVEL_WIDTH, MANY_VALUES, ROWS_FOR_CELLS
+from .._constants import COMMON_SHARE, MANY_VALUES, ROWS_FOR_CELLS
 from ._block import SortedBlock
 from ._scales import CELL_COUNTS, all_scales, sum_scales
 
@@ -170,7 +170,7 @@ class Layout:
         widths = block.sizes.astype(np.intp)
         sizes = widths[self.levels]
         others = block.target.n_rows - sizes
-        widths[self.levels] = np.minimum(sizes, others * (LEVEL_WIDTH / (1 - LEVEL_WIDTH)) + 1)
+        widths[self.levels] = np.minimum(sizes, others * (COMMON_SHARE / (1 - COMMON_SHARE)) + 1)
         widths[columns.last[self.has_gaps]] = 0
         ends = widths.cumsum()
         start = ends[columns.first] - widths[columns.first]

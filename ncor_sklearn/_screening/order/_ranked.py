@@ -78,7 +78,7 @@ def rank_target(target: Target) -> RankedTarget:
         labels = np.append(False, y[1:] != y[:-1]).cumsum()
     if target.n_classes > 2:
         return RankedTarget(ranks, rows, None, None, labels)
-    np.ldexp(y, -math.frexp(max(-y[0], y[-1]))[1], out=y)  # a power of two, so exact
+    y *= 2.0 ** -min(max(math.frexp(max(-y[0], y[-1]))[1], -1000), 1000)  # exact, and no overflow
     y -= y[(n - 1) // 2] / 2 + y[n // 2] / 2
     low, high = tame_range(y)
     has_wild_values = y[0] < low or y[-1] > high
