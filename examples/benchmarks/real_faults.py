@@ -29,7 +29,7 @@ MANY_VALUED = {
     "continuous": lambda rng, size: rng.normal(size=size),
     "2 decimals": lambda rng, size: rng.normal(size=size).round(2),
     "1 decimal": lambda rng, size: rng.normal(size=size).round(1),
-    "70% zeros": lambda rng, size: rng.normal(size=size) * (rng.random(size) < 0.3),
+    "85% zeros": lambda rng, size: rng.normal(size=size) * (rng.random(size) < 0.15),
     "with gaps": lambda rng, size: np.where(rng.random(size) < 0.1, np.nan, rng.normal(size=size)),
 }
 FEW_VALUED = {

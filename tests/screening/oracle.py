@@ -90,7 +90,8 @@ def summed(column, n, m, q, effect, are_residuals=False):
     a = np.sqrt(w[1:] * w[:-1]) * (unit[1:] & unit[:-1])
     products = a * np.sum(m[1:] * m[:-1], axis=1)
     t_n, n_n = products.sum() + a.sum() / w.sum(), np.minimum(a, 1).sum()
-    label = np.clip(rho - (t_n / a.sum() if a.any() else 0), 0, rho)
+    offset = np.sum((w[unit] @ m[unit] / (w[unit].sum() or 1)) ** 2)
+    label = np.clip(rho - (t_n / a.sum() if a.any() else 0) + offset, 0, rho)
     h = w * (1 + e * label) / (1 + e * rho)
     return Record(**locals(), row_effect=effect * (1 + typical * label))
 
@@ -237,7 +238,9 @@ def totals_tests(column, sums, law, copies):
     t, of_rows = n[:, None] * m, n * (sums.q - np.sum(sums.m**2 - m**2, axis=1))
     squares = np.sum(t**2, axis=1)
     effect = max(squares[unit].sum() / of_rows[unit].sum(), 1)
-    v = np.where(unit, squares, effect * of_rows)
+    pooled = n * of_rows.sum() / n.sum()
+    lack = max(pooled[unit].sum() / of_rows[unit].sum(), 1)
+    v = np.where(unit, lack * squares, effect * np.maximum(of_rows, pooled))
     if m.shape[1] > 1:
         law = under(law, law.variances, np.sum(t[unit] ** 2, axis=0))
     if copies and column.is_level.any() and copies.effect > 2 * effect:

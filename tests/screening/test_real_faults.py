@@ -17,7 +17,7 @@ def test_copies_make_no_findings(rng, repeat, column):
 
 
 @pytest.mark.parametrize("design", ["1,000 and 200", "15 of 100, and 4", "the top 5%, 20 times"])
-@pytest.mark.parametrize("column", ["2 decimals", "70% zeros", "with gaps", "8 values"])
+@pytest.mark.parametrize("column", ["2 decimals", "85% zeros", "with gaps", "8 values"])
 def test_copies_that_depend_on_y_make_no_findings(rng, design, column):
     assert (study.oversampled_rates(rng, design, column, 3) < 0.09).all()
 

@@ -88,7 +88,10 @@ def sum_scores(
     label_share, (acts_as_label, may_be_copies) = np.zeros(k), np.zeros((2, k), dtype=bool)
     typical_effect = np.ones(k) if design_effect is None else design_effect
     if clustering is not None:
-        correlation, agreement = clustering.correlation, ratio(neighbours.excess, pair_weight)
+        correlation, rest = clustering.correlation, layout.parts.last
+        # Neighbours also agree because all units differ from the levels, which ρ does not count.
+        offset = ratio(analysis.level_between[rest], weights.levels[rest] * variance)
+        agreement = ratio(neighbours.excess, pair_weight) - offset
         label_share = clamp(correlation - agreement, 0, correlation)
         is_plain = label_share * clustering.precision > _PLAINLY * scores.law.square_trace**0.5
         acts_as_label = is_plain & (label_share > agreement)

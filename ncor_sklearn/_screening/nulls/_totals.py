@@ -60,10 +60,14 @@ def _log_pvalues(
     distances = scores.squared_distances(analysis.mean, columns)
     of_rows, variances = scores.variances() + distances, distances * unit_sizes * unit_sizes
     # The rows of a level come in copies as the units' do.
-    effect = np.maximum(ratio(columns.sum(variances), columns.dot(unit_sizes, of_rows)), 1)
+    of_units, levels, column = columns.dot(unit_sizes, of_rows), layout.levels, layout.level_columns
+    effect = np.maximum(ratio(columns.sum(variances), of_units), 1)
+    # A part that has none of the loud rows, by chance, shows too small a variance.
+    pooled = sums.row_variance
+    lack = ratio(pooled * analysis.level_weights[parts.last], of_units)
+    variances *= columns.repeat(np.maximum(lack, 1))
+    variances[levels] = sizes[levels] * np.maximum(of_rows[levels], pooled[column]) * effect[column]
     law = scores.law_of_totals(unit_sizes, analysis.mean, columns).for_columns(columns.count)
-    levels = layout.levels
-    variances[levels] = sizes[levels] * of_rows[levels] * effect[layout.level_columns]
     if copies is not None:
         unseen = (copies.design_effect > UNSEEN_COPIES * effect) & (parts.lengths > 1)
         variances *= columns.repeat(np.where(unseen, copies.design_effect / effect, 1))
