@@ -176,7 +176,7 @@ class BlockScorer:
             )
         sums = nulls.sum_scores(scores, layout, design_effect, are_residuals=spread is not None)
         effect_sums = EffectSums.of(
-            layout.block, scores, sums.by_rows, sums.row_variance, sums.design_effect, finer
+            layout.block, scores, sums.by_rows, sums.row_variance, sums.null.design_effect, finer
         )
         if problem.rows.is_dependent:
             log_pvalues, explained = judge_over_units(layout, problem.unit_tests[kind], spread)

@@ -38,7 +38,7 @@ def copies_of(scores, multiplicity, law):
 
 def under(law, before, after):
     growth = np.sum(after**2 / before) * before.sum() / after.sum() ** 2
-    c2 = max(min(law.c2 * growth, 1), law.c2)
+    c2 = max(min(law.c2 * (1 + (growth - 1) / max(1 - law.c2, 1e-3)), 1), law.c2)
     return Record(**vars(law) | {"c2": c2, "c3": law.c3 + (c2 - law.c2) ** 1.5})
 
 
@@ -110,7 +110,7 @@ def parts_of(sums, part_of_value, law):
         theta = np.clip(0.65 * sums.squared_cv, (1 + 2 * sums.label) / 3, 1)
         theta = 1 if total.shape[1] > 1 else theta
         variance, noise = (1 - theta) * weight + theta * weight * squares / nu, 0 * noise
-    return Record(numbers=numbers, W=weight, S=total, V=variance, R=noise)
+    return Record(numbers=numbers, W=weight, S=total, V=variance, R=noise, effect=sums.row_effect)
 
 
 # Sections 4 to 6
@@ -148,7 +148,11 @@ def form(kernel, parts, law, n_units, cubes=None):
     cumulants = 2 * law.c2 * t2 * f, (8 * law.c3 * t3 + 4 * law.gamma * cubes) * f**2
     pooled = tail(statistic, *cumulants)
     if parts.S.shape[1] > 1 and n_units < np.inf:
-        return pooled, tail(statistic + t1 - diagonal @ parts.V, *cumulants)
+        v1, v2, v3 = traces(parts.V)
+        more = (1 - 1 / parts.effect) * np.maximum(
+            [2 * law.c2 * (v2 - t2), 8 * law.c3 * (v3 - t3)], 0
+        )
+        return pooled, tail(statistic + t1 - v1, *(cumulants + more))
 
     (t1, t2, t3), noise = traces(parts.V), diagonal**2 @ parts.R
     squared = max(t1**2 - 2 * noise, 0)

@@ -7,7 +7,7 @@ from ..._utils._segments import Segments
 from ..._utils._tails import QuadraticForm, combine
 from .._constants import COSINE_WEIGHTS, COSINES, LEVELS_WEIGHT, WORTH_GUARDING
 from ..order import Layout
-from ._form import Moments, own_form, pooled_form
+from ._form import Moments, class_form, own_form, pooled_form
 from ._kernels import neighbour_variances
 from ._moments import own_moments, pooled_moments, scales_of
 from ._sums import NullSums
@@ -43,10 +43,11 @@ def log_pvalues(sums: NullSums, weights: Floats, columns: Ints) -> Floats:
     small = (result < np.log(WORTH_GUARDING)).nonzero()[0]
     if len(columns := columns[small]):
         by_parts, law = own_moments(sums, columns, levels), sums.law.take(columns)
-        if sums.analysis.mean.shape[1] > 1 and law.is_one_law.all():  # classes
+        if sums.analysis.mean.shape[1] > 1 and law.is_one_law.all():
             moments = Moments._make(field[small] for field in moments)
-            centre = by_parts.trace / sums.variance[columns, None]
-            forms = pooled_form(moments, law, sums.n_units[columns], centre)
+            forms = class_form(
+                moments, by_parts, law, sums.n_units[columns], sums.design_effect[columns]
+            )
         else:
             forms = own_form(by_parts, law)
         guards = combined(forms, excess[columns], own[columns], weights[columns])

@@ -2,8 +2,8 @@
 
 S holds the summed scores of a column's parts, V their variances, and the kernel A says which
 patterns count. Each test is judged twice. With *pooled* variances all units are alike. With each
-part's *own* variance the spread may change along x. Pooled moments are of scores with variance 1,
-and arrays have a row for each column and a column for each kernel.
+part's *own* variance the spread may change along x. Scores are scaled to pooled variance 1, and
+arrays have a row for each column and a column for each kernel.
 """
 
 from typing import NamedTuple
@@ -28,15 +28,8 @@ class Moments(NamedTuple):
     correction: Floats
 
 
-def pooled_form(
-    moments: Moments, law: ScoreLaw, n_units: Floats, centre: Floats | None = None
-) -> QuadraticForm:
-    """The cumulants of a quadratic form in independent scores with one law.
-
-    They allow for products of two rows, but not for a row's own square, which is huge for a rare
-    class. With the rows' own squares as the ``centre``, only the products are left.
-    """
-    centre = moments.trace if centre is None else centre
+def pooled_form(moments: Moments, law: ScoreLaw, n_units: Floats) -> QuadraticForm:
+    """The cumulants of a quadratic form in independent scores with one law."""
     # The pooled variance comes from the same units, so a form that uses most of them varies less.
     used = ratio(np.square(moments.trace), moments.square_trace * (n_units - 1)[:, None])
     left = np.maximum(1 - used, 0)
@@ -44,7 +37,7 @@ def pooled_form(
     skew = 4 * law.product_cube * moments.correction
     third = 8 * law.cube_trace * moments.cube_trace + skew
     # Large scores that meet move the form in steps, of which half a step is given back.
-    statistic = moments.quadratic - centre - ratio(skew, 2 * variance)
+    statistic = moments.quadratic - moments.trace - ratio(skew, 2 * variance)
     return QuadraticForm(statistic, variance * left, third * left * left)
 
 
@@ -70,6 +63,25 @@ def own_form(moments: Moments, law: ScoreLaw) -> QuadraticForm:
     )
 
 
+def class_form(
+    pooled: Moments, own: Moments, law: ScoreLaw, n_units: Floats, design_effect: Floats
+) -> QuadraticForm:
+    """The pooled form, centred at the own variances. That leaves only products of two rows.
+
+    The pooled cumulants do not allow for a row's own square, which is huge for a rare class. A
+    row and its copy are such a square too, so with copies the cumulants move to the own ones.
+    """
+    copied = 1 - 1 / design_effect[:, None]
+    form = pooled_form(pooled, law, n_units)
+    return QuadraticForm(
+        form.statistic + pooled.trace - own.trace,
+        form.variance
+        + copied * 2 * law.square_trace * np.maximum(own.square_trace - pooled.square_trace, 0),
+        form.third
+        + copied * 8 * law.cube_trace * np.maximum(own.cube_trace - pooled.cube_trace, 0),
+    )
+
+
 class Parts(NamedTuple):
     """Cells or levels."""
 
@@ -88,7 +100,6 @@ class Variances(NamedTuple):
 
 def own_variances(
     parts: Parts,
-    pooled: Floats,
     guard_share: Floats,
     n_units: Floats,
     square_trace: Floats,
@@ -98,13 +109,13 @@ def own_variances(
     weights, between, squares, variance_weights = parts
     n_rows = np.maximum(ratio(weights * weights, variance_weights), 1)
     # Under one law the own variance only guards the far tail, with a share of the raw squares.
-    guard = weights * (pooled + guard_share * (squares / n_rows - pooled))
+    guard = weights * (1 + guard_share * (squares / n_rows - 1))
     if is_one_law.all():
         return Variances(guard, np.zeros(len(guard)))
     within = (squares - between) / np.maximum(n_rows - 1, 1)
     # A few equal rows are no proof of a small variance, and one row is only its own square. Nor
     # are a few loud rows that agree in sign, as n of them do with probability 2^(1 − n).
-    by_signs = np.exp2(1 - np.minimum(n_rows, 64)) * np.minimum(squares / (pooled * n_units), 1)
+    by_signs = np.exp2(1 - np.minimum(n_rows, 64)) * np.minimum(squares / n_units, 1)
     own = np.maximum(within, between * np.maximum(by_signs, 1 / (n_rows * n_rows * n_rows)))
     own *= weights * (1 - is_one_law)
     return Variances(own + guard * is_one_law, own * own / ((n_rows - 1) / square_trace + 2))

@@ -69,8 +69,12 @@ def own_moments(sums: NullSums, chosen: Ints, levels: Segments) -> Moments:
     ]
     mean = analysis.mean[chosen, None]
     squares -= 2 * (mean @ totals)[:, 0] + weights * np.vecdot(mean, mean)
+    totals = totals / np.sqrt(sums.variance[chosen, None, None])
+    squares /= sums.variance[chosen, None]
     of_cells = Parts(weights, ratio(squared_norms(totals), weights), squares, variance_weights)
-    of_levels = Parts(analysis.level_weights, analysis.level_between, *sums.levels)
+    scale = levels.repeat(ratio(1.0, sums.variance))
+    between, squares = analysis.level_between * scale, sums.levels.squares * scale
+    of_levels = Parts(analysis.level_weights, between, squares, sums.levels.variance_weights)
     # One flat array holds the cells of all columns, and then the levels of all.
     parts = Parts._make(
         np.concatenate([np.reshape(of_cells, (4, -1)), np.array(of_levels)[:, at]], axis=1)
@@ -78,7 +82,7 @@ def own_moments(sums: NullSums, chosen: Ints, levels: Segments) -> Moments:
     n_levels = analysis.n_levels[chosen]
     column = np.concatenate([chosen.repeat(weights.shape[1]), chosen.repeat(n_levels)])
     law = sums.law
-    shared = [sums.variance, sums.guard_share, sums.n_units, law.square_trace, law.is_one_law]
+    shared = [sums.guard_share, sums.n_units, law.square_trace, law.is_one_law]
     variances = own_variances(parts, *np.array(shared).take(column, axis=1))
     return moments_with(
         variances, parts.weights, parts.between, totals, n_levels, scales_of(analysis)

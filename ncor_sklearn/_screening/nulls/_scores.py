@@ -39,6 +39,8 @@ class ScoreLaw(NamedTuple):
         """
         shares = ratio(after, row_sums(after)[..., None])
         growth = np.vecdot(shares, ratio(shares, before)) * row_sums(before)
+        # The classes' covariances grow too. This is exact if one of equal classes holds it all.
+        growth = 1 + ratio(growth - 1, 1 - self.square_trace)
         square_trace = clamp(self.square_trace * growth, self.square_trace, 1)
         cube_trace = self.cube_trace + (square_trace - self.square_trace) ** 1.5
         return self._replace(square_trace=square_trace, cube_trace=cube_trace)

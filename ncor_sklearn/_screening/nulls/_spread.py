@@ -73,7 +73,7 @@ def _moves_the_mean(layout: Layout, deviations: Deviations, mean: ColumnSums) ->
     # A level may have few rows whatever the table has.
     limit = clamp(np.sqrt(block.target.n_rows / 50), MISFIT_Z, MOST_MISFIT_Z)
     z = np.array([limit] * (analysis.df.shape[1] - 1) + [MISFIT_Z])
-    noise = variance * mean.design_effect
+    noise = variance * mean.null.design_effect
     agree = mean.null.neighbours.excess > limit * np.sqrt(mean.null.neighbours.n_pairs + 1)
     # Nor is an effect faint if a few rows hold it all.
     finest = slice(-layout.most_cells - 1, None)
@@ -89,7 +89,7 @@ def _about_tied(
 ) -> Spread:
     block, columns, sizes = layout.block, layout.block.columns, layout.block.sizes
     assert sizes is not None
-    fewest = MIN_ROWS_FOR_FIT * np.where(layout.many_valued, 1, mean.design_effect)
+    fewest = MIN_ROWS_FOR_FIT * np.where(layout.many_valued, 1, mean.null.design_effect)
     large = (sizes >= columns.repeat(fewest)).nonzero()[0]
     column, of_large = layout.column_of(large), sizes[large]
     # One huge value, such as the zeros, says nothing about the size of the others.

@@ -42,6 +42,7 @@ class NullSums(NamedTuple):
     levels: Scatter  # flat
     neighbours: Neighbours
     guard_share: Floats  # θ: how much of the raw squares guards the far tail under one law
+    design_effect: Floats  # of a typical row
 
 
 class ColumnSums(NamedTuple):
@@ -54,7 +55,6 @@ class ColumnSums(NamedTuple):
     # For effect sizes, in which every row counts the same:
     by_rows: Analysis
     row_variance: Floats
-    design_effect: Floats  # of a typical row
     weightings: tuple[Weights, Weights]  # by rows, and for the test
 
 
@@ -108,7 +108,9 @@ def sum_scores(
         squared_cv = ratio(row_variance - between, np.square(by_rows.mean[:, 0]) + between)
         guard_share = clamp(HEAVY_TAIL_GUARD * squared_cv, guard_share, 1)
     law = scores.law.for_columns(k)
-    null = NullSums(analysis, law, variance, n_units, cells, levels, neighbours, guard_share)
+    null = NullSums(
+        analysis, law, variance, n_units, cells, levels, neighbours, guard_share, typical_effect
+    )
     row_variance = row_variance * (variance > 0)
     return ColumnSums(
         null,
@@ -117,7 +119,6 @@ def sum_scores(
         may_be_copies,
         by_rows,
         row_variance,
-        typical_effect,
         (of_rows, weights),
     )
 

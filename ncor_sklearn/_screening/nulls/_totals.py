@@ -29,7 +29,7 @@ def least_log_pvalues(
         needed = needed & _weighting_is_biased(scores, sums, layout)
     if copies is not None:
         # A level may hold all the much-copied rows, and then the units do not show them.
-        unseen = copies.design_effect > UNSEEN_COPIES * sums.design_effect
+        unseen = copies.design_effect > UNSEEN_COPIES * sums.null.design_effect
         needed = needed | (unseen & layout.many_valued & (layout.parts.lengths > 1))
     if needed.any():
         least[needed] = _log_pvalues(scores, sums, kernel_weights, layout, copies)[needed]
