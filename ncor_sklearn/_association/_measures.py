@@ -15,7 +15,7 @@ from scipy import stats
 from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
 
 from .._input import MIN_ROWS, Column, Columns, Target, standardize
-from .._utils._arrays import Floats
+from .._utils._arrays import Floats, centre_rows
 from .._utils._parameters import check_choice
 from ._canonical import OrthonormalBasis
 from ._maximal import ace
@@ -135,25 +135,13 @@ def _pearson(x: Floats, y: Floats) -> Floats:
     gaps = np.isnan(x)
     enough = x.shape[1] - gaps.sum(axis=1) >= MIN_ROWS
     y = np.where(gaps, np.nan, y) if gaps.any() else np.atleast_2d(y)
-    x, y = _centred(x), _centred(y)
+    x, y = centre_rows(x), centre_rows(y)
     defined = enough & x.any(axis=1) & y.any(axis=1)
     correlations = np.full(len(x), np.nan)
     if defined.any():
         y = y if len(y) == 1 else y[defined]
         correlations[defined] = stats.pearsonr(x[defined], y, axis=1).statistic
     return correlations
-
-
-def _centred(rows: Floats) -> Floats:
-    """Centre each row on a scale near 1, with gaps at 0, where they add nothing to a moment."""
-    low, high = np.fmin.reduce(rows, axis=1), np.fmax.reduce(rows, axis=1)
-    exponent = -np.frexp(np.fmax(-low, high))[1]
-    rows = np.ldexp(rows, exponent[:, np.newaxis]) - np.ldexp(low, exponent)[:, np.newaxis]
-    gaps = np.isnan(rows)
-    rows[gaps] = 0
-    rows -= (rows.sum(axis=1) / np.maximum(rows.shape[1] - gaps.sum(axis=1), 1))[:, np.newaxis]
-    rows[gaps] = 0
-    return rows
 
 
 def _kendall(x: Floats, y: Floats) -> float:

@@ -144,3 +144,15 @@ def mapped(function: Callable[..., Any], record: Value, *others: Value) -> Value
 def variance_of(values: Floats) -> float:
     """As ``np.var`` in a fifth of the time, for values whose mean is within their spread."""
     return dot(values, values) / len(values) - (float(values.sum()) / len(values)) ** 2
+
+
+def centre_rows(rows: Floats) -> Floats:
+    """Centre each row on a scale near 1, with gaps at 0, where they add nothing to a moment."""
+    low, high = np.fmin.reduce(rows, axis=1), np.fmax.reduce(rows, axis=1)
+    scale = np.ldexp(1.0, -clamp(np.frexp(np.fmax(-low, high))[1], -1000, 1000))  # so exact
+    rows = rows * scale[:, None] - (low * scale)[:, None]
+    gaps = np.isnan(rows)
+    rows[gaps] = 0
+    rows -= ratio(row_sums(rows), rows.shape[1] - np.count_nonzero(gaps, axis=1))[:, None]
+    rows[gaps] = 0
+    return rows

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 from ..._rows import Rows, unit_form
 from ..._rows._plans import Plan, plans_for
 from ..._rows._sums import tabulate
-from ..._utils._arrays import Bools, Floats, Ints, origins, ratio, spans
+from ..._utils._arrays import Bools, Floats, Ints, centre_rows, origins, ratio, spans
 from ..._utils._tails import combine
 
 # The numbers of features, and their weights. A line must keep up with least squares.
@@ -34,7 +34,9 @@ class UnitTest:
     """
 
     def __init__(self, rows: Rows, scores: Floats, n_classes: int = 0) -> None:
-        self.scores = _class_scores(scores.astype(np.intp)) if n_classes else _centred(scores[None])
+        self.scores = (
+            _class_scores(scores.astype(np.intp)) if n_classes else centre_rows(scores[None])
+        )
         self.given, self.plans = scores, plans_for(rows, self.scores)
 
     def __call__(
@@ -65,7 +67,7 @@ class UnitTest:
                 # A fit to an unrelated column passes that column's clusters or seasons on to its
                 # residuals. The shared scores have no such fit, so both must agree.
                 batch, coded = batch[own], coded.take(own)
-                centred = _centred(scores[batch])
+                centred = centre_rows(scores[batch])
                 own_plan = Plan(plan.sums, [plan.sums.weigh(centred)])
                 found, explained[batch] = _test(coded, own_plan, [centred], design_effect[batch])
                 log_pvalues[batch] = np.maximum(log_pvalues[batch], found)
@@ -152,16 +154,6 @@ def _looked_up(values: NDArray[Any], cells: Ints) -> NDArray[Any]:
 
 def _cumulated(squares: Floats, widths: Ints) -> Floats:
     return squares.cumsum(axis=1)[:, widths - 1]
-
-
-def _centred(scores: Floats) -> Floats:
-    """Centre each row of a matrix, with zero for NaN, and scale it so that no power overflows."""
-    centred = scores - scores.mean(axis=1, keepdims=True)
-    for row in np.isnan(centred[:, 0]).nonzero()[0].tolist():
-        present = ~np.isnan(scores[row])
-        mean = scores[row, present].sum() / max(present.sum(), 1)
-        centred[row] = np.where(present, scores[row] - mean, 0)
-    return ratio(centred, np.maximum(centred.max(axis=1), -centred.min(axis=1))[:, None])
 
 
 def _class_scores(codes: Ints) -> Floats:

@@ -16,7 +16,8 @@ from ..._utils._segments import Segments
 _MAGNITUDE = 2**63 - 1
 _MIN_ROUNDED_CELLS = 2**14  # from here on, rounded numbers pay for a sort of their own
 _FIRST_ROWS = 16  # enough to tell most other columns from them
-_SCALES, _MOST_DIGITS = 10.0 ** np.arange(5)[:, None, None], 2.0**29
+_SCALES = 10.0 ** np.arange(5)[:, None, None]  # for up to four decimals
+_LARGEST = 2.0**29  # after scaling, so that with its range a row fits in int32
 _FEW_REPEATS = 0.15  # of the rows; up to this, fetching them alone is faster than fetching all
 
 
@@ -77,11 +78,11 @@ def _rounded_numbers(x: Floats, low: Floats, high: Floats, has_gaps: bool) -> tu
     if x.size < _MIN_ROUNDED_CELLS:
         return none, none
     # The first rows tell how many decimals to try.
-    first = x[:, :_FIRST_ROWS].clip(-_MOST_DIGITS, _MOST_DIGITS)
+    first = x[:, :_FIRST_ROWS].clip(-_LARGEST, _LARGEST)
     fits = (np.rint(first * _SCALES) / _SCALES == first).all(axis=2)
     scales = _SCALES[fits.argmax(axis=0), 0, 0]
     n_steps = 2**31 // (_tag_mask(x) + 1) - 2
-    is_small = (high < low + n_steps / scales) & (np.abs(low) < _MOST_DIGITS / scales)
+    is_small = (high < low + n_steps / scales) & (np.abs(low) < _LARGEST / scales)
     rows = (is_small & fits.any(axis=0)).nonzero()[0]
     if len(rows) * x.shape[1] < _MIN_ROUNDED_CELLS:
         return none, none
