@@ -72,7 +72,8 @@ class Ledger:
         # Columns that are all cut alike take a short cut, unless others are among them.
         is_even = self._width > _MANY_COLUMNS and (weights[:, 1] == weights[0, 1]).all()
         places = columns + (SCORES.index(kind) * self._width + 1)
-        self._waiting[analysis.cell_totals.shape[1:], is_even].append((places, scored))
+        alike = analysis.cell_totals.shape[1:], is_even, scored.explained is None
+        self._waiting[alike].append((places, scored))
         self._entered.add(kind)
         self._load += analysis.cell_totals.size + len(analysis.level_weights)
         if self._load > _MOST_WAITING:

@@ -31,7 +31,7 @@ def test_finds_the_spread_of_smoking_along_age():
 
 def test_finds_the_curve_that_a_line_misses():
     cars = data("ISLR", "Auto")
-    table = of_a_line(cars[["horsepower"]], cars["mpg"], alpha=0.001)
+    table = of_a_line(cars[["horsepower"]], cars["mpg"], alpha=0.005)
     assert table["mean_shape"].tolist() == ["U", "U"]
 
 

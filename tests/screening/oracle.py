@@ -366,9 +366,10 @@ def four_points(y):
     ) / n
 
 
-def neighbour_scores(column, raw, lines, multiple):
+def neighbour_scores(column, raw, reach, lines, multiple):
     points = [four_points(raw[rows]) for rows in column.rows]
     delta = np.array([v @ np.abs(a[:, None] - b) @ w for (a, v), (b, w) in pairwise(points)])
+    delta = np.minimum(delta, reach)
     on_line, drift = np.zeros(len(column.n), bool), np.zeros(len(column.n))
     for line in lines:
         on_line[line.values] = True
@@ -420,7 +421,7 @@ def spread_scores(column, y, raw, mean):
             elif share >= 0.5:
                 lines = []
             else:
-                return neighbour_scores(column, raw, lines, multiple)
+                return neighbour_scores(column, raw, np.ptp(y), lines, multiple)
         scored = (n - np.pi / 4) * has_median
         if has_median.sum() >= 35 and not column.many:
             factor = 1 + np.mean(1 / n[has_median])

@@ -81,7 +81,8 @@ def test_many_small_categories_agree(rng):
 
 def test_a_long_rough_column_agrees_on_its_own(rng):
     x = rng.random((1100, 1))
-    assert compare(x, 9 * np.sin(200 * x[:, 0]) + rng.normal(size=1100), False) == {"neighbours"}
+    y = 9 * np.sin(200 * x[:, 0]) + rng.normal(size=1100)
+    assert compare(x, y, False) == compare(x, np.r_[1e5, y[1:]], False) == {"neighbours"}
 
 
 @pytest.mark.parametrize("target", ["fan", "classes"])

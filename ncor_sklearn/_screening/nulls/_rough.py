@@ -20,6 +20,7 @@ def between_neighbours(
     """
     block, scores, columns = others.layout.block, others.scores, stretches.columns
     differences = edges.take(stretches.chosen)
+    np.minimum(differences, 1, out=differences)  # the range of y, but for its wild values
     kept = _are_flat(stretches, differences)
     differences *= kept
     n_kept = columns.sum(kept)
