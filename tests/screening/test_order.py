@@ -22,6 +22,7 @@ def test_a_column_does_not_depend_on_its_block(rng, monkeypatch, method, classes
     assert_same(results(X[:, picks], y, method), alone[:, picks])
     monkeypatch.setattr(_dense, "BLOCK_CELLS", 4000)
     monkeypatch.setattr(_dense, "_MIN_UNTIED_CELLS", 1)
+    monkeypatch.setattr(_dense, "_BLOCK_VALUES", 500)
     monkeypatch.setattr(_evidence, "_MOST_WAITING", 3000)
     monkeypatch.setattr(_tie_average, "_SKETCHES_AT_ONCE", 50)
     assert_same(results(X[:, picks], y, method), alone[:, picks])

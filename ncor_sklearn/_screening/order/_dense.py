@@ -13,7 +13,7 @@ from ._keys import InfiniteValueError, sort_tags
 from ._ranked import RankedTarget
 
 BLOCK_CELLS = 2**19  # enough to hide the calls that every block takes
-_BLOCK_VALUES = 2**18  # of columns with ties, which hold many numbers for each value
+_BLOCK_VALUES = 2**17  # of columns with ties, which hold many numbers for each value
 _TILE_CELLS = 2**15
 # Columns without ties take fewer passes, which pays for a block of their own from this size.
 _MIN_UNTIED_CELLS = 2**15

@@ -67,8 +67,10 @@ class Sketch(NamedTuple):
         points = self.points.T.reshape(-1)
         weights = np.array([self.outer, self.outer, self.inner, self.inner]).T.reshape(-1)
         runs = Segments(4 * columns.edges)
-        order = np.lexsort((points, runs.index))
-        points, weights = points[order], weights[order]
+        order = points.argsort()  # and then by column, in a fifth of the time of `lexsort`
+        column = runs.index.astype(np.min_scalar_type(runs.count)).take(order)
+        order = order.take(column.argsort(kind="stable"))
+        points, weights = points.take(order), weights.take(order)
         # Σ w·|y − y'| over a column's points, from the sums of w and of w·y' up to each.
         mass, moment = (_below_less_above(runs, terms) for terms in (weights, weights * points))
         sums = np.empty(len(points))
