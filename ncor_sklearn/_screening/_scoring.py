@@ -184,7 +184,7 @@ class BlockScorer:
         weights = nulls.kernel_weights(sums.null, layout, overlap is None or overlap == 0)
         least, null = nulls.least_log_pvalues(scores, sums, weights, layout, copies), sums.null
         if copies is not None and kind == "classes":
-            null = null._replace(law=null.law.where(takes_copies, scores.law.under(*copies)))
+            null = null._replace(law=null.law.where(takes_copies, scores.law.under_copies(*copies)))
         log_pvalues, penalty = np.full(len(least), np.inf), np.zeros(len(least))
         test = Test(null, weights, least, penalty)
         return Scored(statistic, effect_sums, log_pvalues, sums.acts_as_label, test=test), sums

@@ -22,6 +22,12 @@ def test_copies_that_depend_on_y_make_no_findings(rng, design, column):
     assert (study.oversampled_rates(rng, design, column, 3) < 0.09).all()
 
 
+def test_oversampled_classes_make_no_findings_given_a_covariate(rng):
+    y, rows = study.OVERSAMPLED["600, 200 and 60"](rng)
+    X = np.column_stack([draw(rng, (len(y), 60)) for draw in study.MANY_VALUED.values()])
+    assert np.mean(study.both_pvalues(X[rows], y[rows], covariates=[0])[0] < 0.05) < 0.08
+
+
 def test_oversampling_keeps_a_true_effect(rng):
     y, rows = study.OVERSAMPLED["1,000 and 200"](rng)
     x = rng.normal(size=len(y)) + 0.6 * (y == "1")

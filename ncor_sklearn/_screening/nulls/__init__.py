@@ -5,7 +5,8 @@ from ._combination import kernel_weights, log_pvalues, neighbour_log_pvalues
 from ._copies import Copies
 from ._deviations import Deviations, Spread
 from ._differences import difference_log_pvalues
-from ._scores import ClassScores, NumericScores, ScoreLaw, Scores, VectorScores
+from ._law import ScoreLaw
+from ._scores import ClassScores, NumericScores, Scores, VectorScores
 from ._spread import spread_scores
 from ._sums import ColumnSums, NullSums, sum_scores, variance_of_rows
 from ._totals import least_log_pvalues

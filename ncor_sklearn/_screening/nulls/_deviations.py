@@ -10,8 +10,9 @@ from ..._utils._caching import cached_property
 from ..._utils._segments import Segments
 from .._constants import MANY_VALUES, SMALL_LEVEL_EFFECT, SPREAD_BOUND
 from ..order import Layout, RankedTarget, SortedBlock
+from ._law import ScoreLaw
 from ._lines import Lines
-from ._scores import NumericScores, ScoreLaw
+from ._scores import NumericScores
 
 # A sample's own median is nearer to it than the true one, by this many rows' worth if normal.
 _ROWS_FOR_MEDIAN = np.pi / 4

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..._utils._arrays import Floats, ratio
 from ..._utils._tails import QuadraticForm
-from ._scores import ScoreLaw
+from ._law import ScoreLaw
 
 _ROUNDING, _TINY = 1e-6, 1e-20  # relative
 

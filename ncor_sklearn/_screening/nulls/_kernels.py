@@ -10,7 +10,7 @@ from ..._utils._segments import Segments
 from .._constants import COSINES
 from ._analysis import squared_norms
 from ._form import Moments
-from ._scores import ScoreLaw
+from ._law import ScoreLaw
 from ._sums import Neighbours
 
 _ROUNDING = 1e-13  # relative

@@ -1,62 +1,16 @@
 """The scores of a block's rows, averaged at each value. A score is a number or a vector."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
-from ..._utils._arrays import Bools, Floats, Ints, clamp, dot, ratio, row_dots, row_sums, weighted
+from ..._utils._arrays import Floats, Ints, ratio, row_dots, weighted
 from ..._utils._caching import cached_property
 from ..._utils._segments import Segments, with_next
 from .._constants import MIN_CLASS_ROWS
 from ..order import ClassShares, Layout, SortedBlock, Weights
-
-
-class ScoreLaw(NamedTuple):
-    """The shape of the scores, for a covariance Σ with trace 1: numbers, or one a column."""
-
-    square_trace: Any = 1.0  # of Σ²
-    cube_trace: Any = 1.0  # of Σ³
-    product_cube: Any = 0.0  # E[(s·s')³] for two rows, which for a number is its squared skew
-    is_one_law: Any = False  # the null gives every row the same law, not just the same mean
-
-    def for_columns(self, n_columns: int) -> "ScoreLaw":
-        fields = np.empty((len(self), n_columns))
-        for field, value in zip(fields, self, strict=True):
-            field[:] = value
-        return ScoreLaw._make(fields)
-
-    def where(self, columns: Bools, other: "ScoreLaw") -> "ScoreLaw":
-        """Give some columns another law."""
-        return ScoreLaw._make(
-            np.where(columns, *fields) for fields in zip(other, self, strict=True)
-        )
-
-    def under(self, before: Floats, after: Floats) -> "ScoreLaw":
-        """Return the law if copies change the classes' variances, which are on the last axis.
-
-        One much-copied class may then hold most of the variance, and the tail is far longer.
-        """
-        shares = ratio(after, row_sums(after)[..., None])
-        growth = np.vecdot(shares, ratio(shares, before)) * row_sums(before)
-        # The classes' covariances grow too. This is exact if one of equal classes holds it all.
-        growth = 1 + ratio(growth - 1, 1 - self.square_trace)
-        square_trace = clamp(self.square_trace * growth, self.square_trace, 1)
-        cube_trace = self.cube_trace + (square_trace - self.square_trace) ** 1.5
-        return self._replace(square_trace=square_trace, cube_trace=cube_trace)
-
-    def take(self, columns: Ints | slice) -> "ScoreLaw":
-        """Return the law of some columns, shaped to serve all their kernels."""
-        return ScoreLaw._make(np.array(self)[:, columns, None])
-
-    @classmethod
-    def of(cls, numbers: Floats, is_one_law: bool) -> "ScoreLaw":
-        centred = numbers - numbers.sum() / len(numbers)
-        variance = dot(centred, centred) / len(numbers)
-        third = np.einsum("i,i,i", centred, centred, centred) / len(numbers)
-        squared_skew = (third / variance) ** 2 / variance if variance > 0 else 0.0
-        return cls(product_cube=squared_skew, is_one_law=is_one_law)
-
+from ._law import ScoreLaw
 
 _UNSKEWED, _ALL = ScoreLaw(), slice(None)
 
@@ -164,7 +118,7 @@ class VectorScores:
 
     def law_of_totals(self, sizes: Floats, centre: Floats, columns: Segments) -> ScoreLaw:
         after = [columns.dot(sizes * sizes, each) for each in self._distances(centre, columns)]
-        return self.law.under(np.ones(len(after)), np.transpose(after))
+        return self.law.under_copies(np.ones(len(after)), np.transpose(after))
 
     def _distances(self, centre: Floats, columns: Segments) -> list[Floats]:
         pairs = zip(self.parts, centre.T[..., None], strict=True)
@@ -233,7 +187,7 @@ class ClassScores:
         after -= shares * (
             2 * self.shares.table(squares, columns) - np.outer(columns.sum(squares), shares)
         )
-        return self.law.under(self.weights * shares * (1 - shares), self.weights * after)
+        return self.law.under_copies(self.weights * shares * (1 - shares), self.weights * after)
 
     def neighbour_products(self, centre: Floats, columns: Segments) -> Floats:
         products = self.shares.matches_with_next(self.weights)

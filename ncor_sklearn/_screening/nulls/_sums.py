@@ -9,7 +9,8 @@ from ..._utils._segments import Segments, with_next
 from .._constants import HEAVY_TAIL_GUARD, LEAST_COPIES_SHARE
 from ..order import Layout, Weights
 from ._analysis import Analysis, analyse
-from ._scores import ScoreLaw, Scores
+from ._law import ScoreLaw
+from ._scores import Scores
 from ._weights import Clustering, weigh_values
 
 _NO_VARIANCE = 1e-12  # below this share of the mean square, a variance is rounding error

@@ -14,6 +14,7 @@ from ..order import Layout, Weights, all_scales
 from ._combination import FINE_KERNELS, combined
 from ._copies import Copies
 from ._form import Variances, own_form
+from ._law import ScoreLaw
 from ._moments import moments_with, scales_of
 from ._scores import Scores
 from ._sums import ColumnSums
@@ -49,51 +50,55 @@ def _mean_of_units(scores: Scores, weights: Weights, layout: Layout) -> Floats:
     return ratio(totals, weights.levels[layout.parts.last]).T
 
 
+def _variances(
+    scores: Scores, sums: ColumnSums, layout: Layout, copies: Copies | None
+) -> tuple[Floats, ScoreLaw]:
+    """Return the variance of each value's total, and the law of the totals."""
+    columns, mean, by_rows = layout.block.columns, sums.by_rows.mean, sums.weightings[0]
+    assert by_rows.values is not None
+    assert by_rows.units is not None
+    distances = scores.squared_distances(mean, columns)
+    mean_squares, variances = scores.variances() + distances, distances * np.square(by_rows.units)
+    squares = columns.dot(by_rows.units, mean_squares)
+    effect = np.maximum(ratio(columns.sum(variances), squares), 1)
+    # A part that has none of the loud rows, by chance, shows too small a variance.
+    pooled = sums.row_variance * by_rows.levels[layout.parts.last]
+    variances *= columns.repeat(np.maximum(ratio(pooled, squares), 1))
+    levels, column = layout.levels, layout.level_columns
+    of_a_row = np.maximum(mean_squares[levels], sums.row_variance[column])
+    # The rows of a level come in copies as the units' do.
+    variances[levels] = by_rows.values[levels] * of_a_row * effect[column]
+    law = scores.law_of_totals(by_rows.units, mean, columns).for_columns(columns.count)
+    if copies is None:
+        return variances, law
+    unseen = (copies.design_effect > UNSEEN_COPIES * effect) & (layout.parts.lengths > 1)
+    variances *= columns.repeat(np.where(unseen, copies.design_effect / effect, 1))
+    return variances, law.where(unseen, scores.law.under_copies(*copies))
+
+
 def _log_pvalues(
     scores: Scores, sums: ColumnSums, kernel_weights: Floats, layout: Layout, copies: Copies | None
 ) -> Floats:
     """Test by every kernel but the fine cells, whose borders depend on the copies."""
-    columns, parts, analysis = layout.block.columns, layout.parts, sums.by_rows
-    sizes, unit_sizes = sums.weightings[0].values, sums.weightings[0].units
-    assert sizes is not None
-    assert unit_sizes is not None
-    distances = scores.squared_distances(analysis.mean, columns)
-    of_rows, variances = scores.variances() + distances, distances * unit_sizes * unit_sizes
-    # The rows of a level come in copies as the units' do.
-    of_units, levels, column = columns.dot(unit_sizes, of_rows), layout.levels, layout.level_columns
-    effect = np.maximum(ratio(columns.sum(variances), of_units), 1)
-    # A part that has none of the loud rows, by chance, shows too small a variance.
-    pooled = sums.row_variance
-    lack = ratio(pooled * analysis.level_weights[parts.last], of_units)
-    variances *= columns.repeat(np.maximum(lack, 1))
-    variances[levels] = sizes[levels] * np.maximum(of_rows[levels], pooled[column]) * effect[column]
-    law = scores.law_of_totals(unit_sizes, analysis.mean, columns).for_columns(columns.count)
-    if copies is not None:
-        unseen = (copies.design_effect > UNSEEN_COPIES * effect) & (parts.lengths > 1)
-        variances *= columns.repeat(np.where(unseen, copies.design_effect / effect, 1))
-        law = law.where(unseen, scores.law.under(*copies))
+    columns, analysis, by_rows = layout.block.columns, sums.by_rows, sums.weightings[0]
+    variances, law = _variances(scores, sums, layout, copies)
     of_cells = layout.cells.sum(variances).reshape(columns.count, -1)
     of_levels = layout.with_rest(variances[layout.part_values], row_sums(of_cells))
-
     scales = scales_of(analysis)
-    weights, totals = (
-        analysis.cell_weights[:, scales.cells],
-        analysis.cell_totals[..., scales.cells],
-    )
     variances = np.append(all_scales(of_cells)[:, scales.cells], of_levels)
+    weights = analysis.cell_weights[:, scales.cells]
     moments = moments_with(
         Variances(variances, np.zeros(len(variances))),
         np.append(weights, analysis.level_weights),
         np.append(np.zeros(weights.size), analysis.level_between),
-        totals,
-        parts.lengths,
+        analysis.cell_totals[..., scales.cells],
+        analysis.n_levels,
         scales,
     )
     # About the mean of all rows, neighbours would agree whenever a level differs from them.
-    centre = _mean_of_units(scores, sums.weightings[0], layout)
-    products = scores.neighbour_products(centre, columns)
-    products *= with_next(np.multiply, unit_sizes, columns)
-    form = own_form(moments, law.take(slice(None)))
-    kernel_weights = kernel_weights.copy()
+    products = scores.neighbour_products(_mean_of_units(scores, by_rows, layout), columns)
+    assert by_rows.units is not None
+    products *= with_next(np.multiply, by_rows.units, columns)
+    form, kernel_weights = own_form(moments, law.take(slice(None))), kernel_weights.copy()
     kernel_weights[:, FINE_KERNELS] = 0
     return combined(form, columns.sum(products), columns.dot(products, products), kernel_weights)

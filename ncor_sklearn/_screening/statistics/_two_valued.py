@@ -27,26 +27,28 @@ def two_valued_in_order(
     first, last = edges.copy(), before.copy()
     first[tied] = last[tied] = gini[tied]
     # A lacks the last two differences and B the first two.
-    outer = np.array([columns.last, columns.first])
-    inward = np.minimum(np.maximum(outer + np.array([[-1], [1]]), columns.first), columns.last)
-    ends, across, beyond = (
-        np.array([of_last[at[0]], of_first[at[1]]])
-        for of_last, of_first, at in [
-            (last, first, outer),
-            (before, edges, outer),
-            (last, first, inward),
+    end, start = columns.last, columns.first
+    before_end, after_start = np.maximum(end - 1, start), np.minimum(start + 1, end)
+    ends = np.array(
+        [
+            last[end] + _second(size[end], last[before_end], before[end], gini[end]),
+            first[start] + _second(size[start], first[after_start], edges[start], gini[start]),
         ]
     )
-    ends += np.choose(np.minimum(size[outer], 3).astype(np.intp) - 1, [beyond, across, ends])
     last[columns.last] = 0
     last[:-1] *= first[1:]
     last[tied] += around
     n_changes = columns.sum(edges + 2 * size * moments.variance)
-    n_ones = np.count_nonzero(block.target.y > block.target.y[0]) - share[outer]
+    n_ones = np.count_nonzero(block.target.y > block.target.y[0]) - share[np.array([end, start])]
     return (
         LaggedSums(n_ones, n_ones, (n_ones[0] + n_ones[1] - n_changes) / 2),
         LaggedSums(n_changes - ends, n_changes - ends, columns.sum(last)),
     )
+
+
+def _second(size: Floats, beyond: Floats, edge: Floats, inside: Floats) -> Floats:
+    """Pick the second difference from an end, by the size of the value at that end."""
+    return np.where(size > 2, inside, np.where(size == 2, edge, beyond))
 
 
 def _differ(share: Floats, other: Floats) -> Floats:
