@@ -245,6 +245,7 @@ def totals_tests(column, sums, law, copies):
     pooled = n * of_rows.sum() / n.sum()
     lack = max(pooled[unit].sum() / of_rows[unit].sum(), 1)
     v = np.where(unit, lack * squares, effect * np.maximum(of_rows, pooled))
+    v = np.maximum(v, squares * (n < 10 * effect))
     if m.shape[1] > 1:
         law = under(law, law.variances, np.sum(t[unit] ** 2, axis=0))
     if copies and column.is_level.any() and copies.effect > 2 * effect:

@@ -22,6 +22,10 @@ def test_copies_that_depend_on_y_make_no_findings(rng, design, column):
     assert (study.oversampled_rates(rng, design, column, 3) < 0.09).all()
 
 
+def test_a_value_where_copied_rows_meet_makes_no_finding(rng):
+    assert (study.oversampled_rates(rng, "300 and 5", "1 decimal", 4) < 0.08).all()
+
+
 def test_oversampled_classes_make_no_findings_given_a_covariate(rng):
     y, rows = study.OVERSAMPLED["600, 200 and 60"](rng)
     X = np.column_stack([draw(rng, (len(y), 60)) for draw in study.MANY_VALUED.values()])

@@ -7,6 +7,7 @@ at all. A plain total has mean 0 everywhere, and its own square shows its varian
 
 import numpy as np
 
+from ..._rows import MIN_UNITS
 from ..._utils._arrays import Bools, Floats, ratio, row_dots, row_sums
 from ..._utils._segments import with_next
 from .._constants import MAX_WEIGHTING_BIAS, UNSEEN_COPIES
@@ -67,7 +68,10 @@ def _variances(
     levels, column = layout.levels, layout.level_columns
     of_a_row = np.maximum(mean_squares[levels], sums.row_variance[column])
     # The rows of a level come in copies as the units' do.
-    variances[levels] = by_rows.values[levels] * of_a_row * effect[column]
+    sizes, of_level = by_rows.values[levels], effect[column]
+    # A value may be common only because a few much-copied rows met there. Then it is one unit.
+    as_one = sizes * distances[levels] * (sizes < MIN_UNITS * of_level)
+    variances[levels] = sizes * np.maximum(of_a_row * of_level, as_one)
     law = scores.law_of_totals(by_rows.units, mean, columns).for_columns(columns.count)
     if copies is None:
         return variances, law
