@@ -7,9 +7,24 @@ import numpy as np
 
 from .._input import Columns, Target
 from .._rows import Rows
-from .._utils._arrays import Floats, Ints, ratio
+from .._utils._arrays import Floats, Ints
 from ._bins import Binned, Ties
 from ._labels import LABEL_SCORE, bounded, fixes_any, label_scores
+
+
+class _Pairs:
+    """The pairs of different rows within a unit. With a few copies, few rows are in any."""
+
+    def __init__(self, units: Ints) -> None:
+        sizes = np.bincount(units)
+        self.count = int(sizes @ (sizes - 1))
+        self.rows = np.flatnonzero(sizes.take(units) > 1)
+        self.units = ((sizes > 1).cumsum() - 1).take(units.take(self.rows))
+
+    def products(self, values: Floats) -> float:
+        """Add up the product of each pair, given a value for each of `rows`."""
+        sums = np.bincount(self.units, values)
+        return float(sums @ sums - values @ values)
 
 
 class Dependence:
@@ -17,10 +32,14 @@ class Dependence:
 
     def __init__(self, columns: Sequence[Binned], rows: Rows) -> None:
         self.columns, self.rows = columns, rows
-        self.units: Ints | None = rows.units
         self.n_alike = 1 if rows.copies is None else np.bincount(rows.copies)[rows.copies]
         self._n_distinct_rows = rows.n_rows - rows.n_copies
         self.has_key = self._has_looked = False
+        self._set_units(rows.units)
+
+    def _set_units(self, units: Ints | None) -> None:
+        self.units = units
+        self._pairs = _Pairs(np.arange(0) if units is None else units)
         self._intraclass: dict[int, float] = {}
 
     def look_for_key(self, indices: Sequence[int], response: Floats) -> None:
@@ -36,7 +55,8 @@ class Dependence:
         if scores.max(initial=0) > LABEL_SCORE:
             key = tied.pop(int(scores.argmax()))
             if fixes_any(key, [response]) or fixes_any(key, [ties.codes[None] for ties in tied]):
-                self.units, self.has_key, self._intraclass = key.codes.astype(np.intp), True, {}
+                self._set_units(key.codes.astype(np.intp))
+                self.has_key = True
 
     def _tied(self, indices: Sequence[int]) -> dict[int, Ties]:
         """Return the columns that could be labels. Copies, which are counted apart, make none."""
@@ -60,17 +80,15 @@ class Dependence:
         """Return the design effect of a column that is constant within units, less 1."""
         if self.units is None:
             return 0.0
-        between = sum(np.sum(np.bincount(self.units, signal) ** 2) for signal in residuals)
-        return max(float(ratio(between, np.vdot(residuals, residuals))) - 1, 0)
+        products = sum(self._pairs.products(signal.take(self._pairs.rows)) for signal in residuals)
+        return max(products / (float(np.vdot(residuals, residuals)) or 1), 0)
 
     def intraclass(self, index: int) -> float:
         """Return about the correlation of a column between two rows of one unit."""
         if index not in self._intraclass and self.units is not None:
-            grid = self.columns[index].grid
-            sums = np.bincount(self.units, grid.contrasts[:, :1].sum(axis=1).take(grid.codes))
-            sizes, n_rows = np.bincount(self.units), len(self.units)
-            share = ratio(sums @ sums - n_rows, sizes @ sizes - n_rows)
-            self._intraclass[index] = float(np.clip(share, 0, 1))
+            grid, pairs = self.columns[index].grid, self._pairs
+            trend = grid.contrasts[:, :1].sum(axis=1).take(grid.codes.take(pairs.rows))
+            self._intraclass[index] = min(max(pairs.products(trend) / (pairs.count or 1), 0), 1)
         return self._intraclass.get(index, 0.0)
 
     def design_effects(self, indices: Sequence[int], clustering: float) -> Floats:

@@ -35,3 +35,17 @@ def test_a_key_survives_a_few_customers_with_the_same_value(model_of):
     x, y = rng.normal(size=(2, 300)).repeat(4, axis=1)
     x[:20] = x[20:40]
     assert model_of(x[:, None], y).dependence.has_key
+
+
+def test_the_design_effect_is_moultons(model_of):
+    rng = np.random.default_rng(4)
+    groups = np.unique(rng.integers(150, size=200), return_inverse=True)[1]  # some of one row
+    x, y = rng.normal(size=(2, 200)) + rng.normal(size=(2, 200))[:, groups]
+    model = model_of(x[:, None], y, groups=groups, grow=False)
+    grid, residuals, together = model.columns[0].grid, model.residuals[0], groups[:, None] == groups
+    trend = grid.contrasts[grid.codes, 0]
+    rho = np.outer(trend, trend)[together & ~np.eye(200, dtype=bool)].mean()
+    expected = 1 + rho * (residuals @ together @ residuals / (residuals @ residuals) - 1)
+    clustering = model.dependence.clustering(model.residuals)
+    assert model.dependence.design_effects([0], clustering) == pytest.approx([expected])
+    assert expected > 1.1
