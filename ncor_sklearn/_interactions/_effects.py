@@ -54,19 +54,17 @@ def _joint_ncor(
         explained = column.sums(target.standardized) ** 2 @ (1 / column.counts)
         return column.ordered, len(column.counts), round(float(explained), 6)
 
-    read = cache(Binned.read)
-
     @cache
     def ranks(column: Binned) -> tuple[Ints, Ints]:
         if column.has_few_values:
             return column.fine.astype(np.intp), column.counts
         if column.ties is not None:
             return column.ties.codes.astype(np.intp), column.ties.counts
-        return distinct_values(read(column).sortable())[1:]
+        return distinct_values(column.read().sortable())[1:]
 
     def tour(subset: Subset) -> NDArray[Any]:
         if greedy:
-            return tour_positions([read(columns[index]) for index in subset])
+            return tour_positions([columns[index].read() for index in subset])
         return _strip_positions([columns[index] for index in sorted(subset, key=precedence)], ranks)
 
     def ncor_of(subset: Subset) -> float:
@@ -85,8 +83,9 @@ def _ncor(codes: Ints, counts: Ints, ordered: bool, y: Floats, squares: Floats) 
     It is the screeners' statistic, from each value's moments alone and so without a sort.
     """
     means, seconds = np.bincount(codes, y) / counts, np.bincount(codes, squares) / counts
+    # The n − 1 steps inside a value each join two different rows of it.
     products = np.sum(counts * means**2 - seconds) + _between_values(means, ordered)
-    # One sequence lacks the last row and the other the first. Of categories, it may be any's.
+    # One sequence lacks the last row and the other the first. Any category may hold them.
     kept = np.array([counts, counts]) - (0.0 if ordered else 1 / len(counts))
     kept[[0, 1], [-1, 0]] -= ordered
     sums = LaggedSums((kept @ means)[:, None], (kept @ seconds)[:, None], np.array([products]))

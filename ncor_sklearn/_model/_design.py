@@ -39,7 +39,7 @@ class Design:
         dtype = np.int32 if width * self.n_rows < 2**31 else np.int64
         places, values = np.empty((self.n_rows, width), dtype), np.empty((self.n_rows, width))
         # A chunk at a time, so that the strided writes stay in the cache.
-        for rows in spans(self.n_rows, max(_CHUNK_CELLS // 4 // width, 1024)):
+        for rows in spans(self.n_rows, max(_CHUNK_CELLS // width, 2048)):
             for slot, (first, offset, weight) in enumerate(corners):
                 places[rows, slot], values[rows, slot] = first[rows] + offset, weight[rows]
         ends = np.arange(0, places.size + 1, width, dtype=dtype)
@@ -79,7 +79,7 @@ class Design:
         return (self._sparse[1] @ signals.T).T
 
     def lend(self, other: "Design") -> "Design":
-        """Return `other`, but on this matrix if it is a large part of this design."""
+        """Return `other`, but on this design's matrix if it is over half of that."""
         starts = dict(zip(self.bases, self.starts.tolist(), strict=True))
         if 2 * other.width <= self.width or not all(basis in starts for basis in other.bases):
             return other

@@ -177,6 +177,7 @@ def _whiten(terms: Floats, weights: Floats, jitter: Floats) -> Floats:
     diagonals = np.einsum("...ii->...i", grams)
     diagonals += jitter[:, None]
     flat = terms.reshape(-1, *terms.shape[-2:])
+    # Transposed, both are in Fortran's order, and so are overwritten without a copy.
     for matrix, some in zip(grams.reshape(-1, size, size), flat, strict=True):
         factor = dpotrf(matrix.T, lower=1, overwrite_a=1, clean=0)[0]
         dtrsm(1.0, factor, some.T, side=1, lower=1, trans_a=1, overwrite_b=1)

@@ -84,10 +84,10 @@ def sum_by_code(codes: NDArray[Any], marks: NDArray[np.uint64]) -> NDArray[np.ui
 def distinct_values(values: NDArray[Any]) -> tuple[NDArray[Any], Ints, Ints]:
     """As ``np.unique`` with its inverse and counts, in a fraction of the time. NaN comes last."""
     n_rows, high = len(values), float(values.max())
+    # Whole numbers in a short range are counted, not sorted.
     if high.is_integer() and -n_rows < (low := values.min()) and high < 4 * n_rows:
         steps = values.astype(np.intp)
         if values.dtype.kind == "i" or (steps == values).all():
-            # whole numbers in a short range are counted, not sorted
             steps -= int(low)
             counts = np.bincount(steps)
             used = counts.nonzero()[0]

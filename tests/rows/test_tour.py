@@ -5,6 +5,7 @@ from scipy.stats import rankdata
 
 from ncor_sklearn import ncor, ncor_abs_diff
 from ncor_sklearn._input import read_table
+from ncor_sklearn._rows import _tour
 from ncor_sklearn._rows._tour import distinct_values, tour_positions
 
 
@@ -23,7 +24,14 @@ def mixed_frame(rng, n=400):
     )
 
 
-@pytest.mark.parametrize("shape", [(9, 2), (700, 2), (700, 3), (300, 8), (2100, 2)])
+@pytest.fixture(params=["products", "tree"])
+def _either_search(request, monkeypatch):
+    if request.param == "tree":
+        monkeypatch.setattr(_tour, "_greedy_tour", _tour._tour_by_tree)
+
+
+@pytest.mark.usefixtures("_either_search")
+@pytest.mark.parametrize("shape", [(9, 2), (700, 2), (700, 3), (300, 8)])
 def test_each_step_goes_to_the_nearest_unvisited_row(shape):
     X = np.random.default_rng(0).lognormal(size=shape)
     tour = positions(X)
@@ -40,6 +48,12 @@ def test_identical_rows_share_a_position():
     assert len(np.unique(tour)) == len(np.unique(np.column_stack([X, tour]), axis=0)) == 25
 
 
+def test_points_far_from_the_origin_keep_their_distances():
+    points = np.column_stack([[0, 7, 3, 8, 1], np.zeros(5)])
+    assert _tour._greedy_tour(points + 2**40).tolist() == [0, 4, 2, 1, 3]
+
+
+@pytest.mark.usefixtures("_either_search")
 @pytest.mark.parametrize("seed", range(3))
 def test_orders_units_and_names_change_nothing(seed):
     rng = np.random.default_rng(seed)
