@@ -51,7 +51,7 @@ class Model:
         self.coefficients: dict[Subset, Floats] = {}
         self.kept_directions: dict[Subset, Any] = {}  # for the score test; copies share them
         self.n_rows, self.scale = rows.n_rows, self.family.scale
-        self._design: Design | None = None  # of the last joint fit
+        self._design: Design | None = None  # the last, whose matrix the next may borrow
         self._df, self._has_tamed = 1.0, False
         self._set_fit(self.family.start())
         self.null_deviance = self.deviance
@@ -218,9 +218,7 @@ class Model:
         if not subsets:
             return
         terms = [self.terms[subset] for subset in subsets]
-        design = Design([term.basis for term in terms])
-        if len(terms) > 1:
-            design = self._design = design if self._design is None else self._design.lend(design)
+        design = self._design_of(subsets)
         solver = Solver(design, terms)
         for _ in range(_MAX_NEWTON_STEPS):
             step = self._newton_step(solver, floor)
@@ -233,6 +231,12 @@ class Model:
                 continue
             if self.family.is_linear or step.saved < 2 * self._tolerance(self.deviance - floor):
                 return
+
+    def _design_of(self, subsets: Sequence[Subset]) -> Design:
+        design = Design([self.terms[subset].basis for subset in subsets])
+        if len(subsets) > 1:
+            design = self._design = design if self._design is None else self._design.lend(design)
+        return design
 
     def _move(self, step: Step) -> float:
         """Halve a step until the deviance falls, and take it. Return its length, or 0."""
@@ -285,7 +289,7 @@ class Model:
         alone = [term for subset, term in self.terms.items() if subset not in together]
         parts: list[tuple[Design, Design | Term]] = [(Design([t.basis]), t) for t in alone]
         if together:
-            design = Design([self.terms[subset].basis for subset in together])
+            design = self._design_of(together)
             parts.append((design, design))
         responses = [None] if self.weights is None else self.weights[:, None]
         return [[(design, part.solver(one)) for design, part in parts] for one in responses]

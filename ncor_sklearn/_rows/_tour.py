@@ -16,6 +16,7 @@ _LISTED_NEIGHBOURS = 10
 # An exact search in many dimensions is quadratic, so past both limits "nearest" is approximate.
 _EXACT_DIMENSIONS = 4
 _EXACT_POINTS = 2_000
+_MANY_ROWS = 1_000  # below it, the calls of the quicker sort cost more than it saves
 
 
 def tour_positions(columns: Sequence[Column]) -> NDArray[np.float64]:
@@ -95,14 +96,36 @@ def distinct_values(values: NDArray[Any]) -> tuple[NDArray[Any], Ints, Ints]:
             return used + low, codes, counts[used]
     # NaN would take the sort off its vectorised path.
     keys = np.where(np.isnan(values), np.inf, values) if math.isnan(high) else values
-    order = keys.argsort()
-    ascending = keys.take(order)
+    order, ascending = _sort(keys)
     is_bound = np.ones(n_rows + 1, dtype=bool)
     np.not_equal(ascending[1:], ascending[:-1], out=is_bound[1:-1])
     bounds = is_bound.nonzero()[0]
     codes = np.empty(n_rows, dtype=np.intp)
     codes[order] = np.arange(n_rows) if len(bounds) > n_rows else is_bound[:-1].cumsum() - 1
-    return values.take(order.take(bounds[:-1])), codes, bounds[1:] - bounds[:-1]
+    distinct = ascending if len(bounds) > n_rows else ascending.take(bounds[:-1])
+    distinct[-1] = values[order[-1]]  # which may be NaN
+    return distinct, codes, bounds[1:] - bounds[:-1]
+
+
+def _sort(keys: NDArray[Any]) -> tuple[Ints, NDArray[Any]]:
+    """Return the order and the sorted keys.
+
+    Sorting floats that carry their row in their last bits takes a third of `argsort`'s time.
+    """
+    if len(keys) < _MANY_ROWS:
+        order = keys.argsort()
+        return order, keys.take(order)
+    mask = 2 ** len(keys).bit_length() - 1
+    order = np.minimum(keys, np.finfo(np.float64).max).view(np.int64)
+    order &= ~mask
+    order |= np.arange(len(keys))
+    order.view(np.float64).sort()
+    order &= mask
+    ascending = keys.take(order)
+    if (ascending[1:] < ascending[:-1]).any():  # some differed only in those bits
+        again = ascending.argsort(kind="stable")
+        return order.take(again), ascending.take(again)
+    return order, ascending
 
 
 def _sort_rows(points: NDArray[np.float64]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

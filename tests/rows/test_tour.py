@@ -112,3 +112,13 @@ def test_distinct_values_are_those_of_numpy(scale, last):
     for some in values, np.unique(values)[::-1], values[-1:]:
         expected = np.unique(some, return_inverse=True, return_counts=True)
         np.testing.assert_equal(distinct_values(some), expected)
+
+
+@pytest.mark.parametrize("scale", [1e-320, 1e-15, 1, 1e300])
+@pytest.mark.parametrize("offset", [0, -1])
+def test_many_distinct_values_are_those_of_numpy(scale, offset):
+    draws = np.random.default_rng(0).normal(size=3000)
+    values = np.append(offset + scale * draws, [np.nan, np.finfo(float).max, np.nan, 0.0, -0.0])
+    for some in values, 2**60 + (999 * draws).astype(np.int64):
+        expected = np.unique(some, return_inverse=True, return_counts=True)
+        np.testing.assert_equal(distinct_values(some), expected)
