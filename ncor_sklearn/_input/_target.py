@@ -9,6 +9,7 @@ from scipy import sparse
 
 from .._utils._caching import cached_property
 from .._utils._parameters import check_choice
+from .._utils._sorting import distinct_values
 from ._column import Column, fits_float64, from_lowest
 from ._columns import Columns
 from ._containers import as_array, column_labels, is_frame, is_from
@@ -37,7 +38,7 @@ class Target:
         """Return the target with each of its values as a class."""
         if self.levels is not None:
             return self
-        distinct, codes = _distinct_and_codes(self.values)
+        distinct, codes, _ = distinct_values(self.values)
         labels = [int(value) if value.is_integer() else value for value in distinct.tolist()]
         return Target(self.name, codes.astype(np.float64), np.array(labels, dtype=object))
 
@@ -110,12 +111,12 @@ def _may_be_classes(values: NDArray[np.float64]) -> bool:
         return False
     if not _is_whole(values):
         return False
-    distinct, codes = _distinct_and_codes(values)
+    distinct, _, counts = distinct_values(values)
     if not 3 <= len(distinct) <= most:
         return False
     # Mostly zero and unevenly spaced, they are amounts or rates. As classes, groups with equal
     # rates at unequal exposure would differ.
-    counts, steps = np.bincount(codes), np.diff(distinct)
+    steps = np.diff(distinct)
     mostly_zero = distinct[0] == 0 and counts[0] > _ZERO_EXCESS * counts[1:].max()
     return not (mostly_zero and steps.min() < steps.max())
 
@@ -124,21 +125,11 @@ def _is_whole(values: NDArray[np.float64]) -> bool:
     return bool((values == np.rint(values)).all())
 
 
-def _distinct_and_codes(values: NDArray[np.float64]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """As ``np.unique`` with its inverse. Whole numbers in a short range are counted, not sorted."""
-    low = values.min()
-    if values.max() >= low + len(values) or not _is_whole(values):
-        return np.unique(values, return_inverse=True)
-    steps = (values - low).astype(np.intp)
-    used = np.bincount(steps) > 0
-    return used.nonzero()[0] + low, steps if used.all() else (used.cumsum() - 1).take(steps)
-
-
 def _without_unused_levels(column: Column) -> Column:
     """Return a column without gaps as categories that all occur."""
     if column.kind in ("date", "duration") or not fits_float64(column.exact):
         return column.as_category()
-    distinct, codes = _distinct_and_codes(column.values)
+    distinct, codes, _ = distinct_values(column.values)
     levels = column.labels_of(distinct.astype(column.exact.dtype))
     return replace(column, kind="category", exact=codes, missing=None, levels=levels)
 

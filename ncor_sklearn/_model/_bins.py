@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from scipy.linalg.lapack import dgeqrf, dorgqr
 
 from .._input import MANY_VALUES, Column, Columns, Target, standardize
-from .._rows._tour import distinct_values, sum_by_code
+from .._rows._tour import sum_by_code
 from .._utils._arrays import Bools, Floats, Ints, scramble, sums_by
 from .._utils._caching import cached_property
+from .._utils._sorting import distinct_values
 from .._utils._wild import MAX_WILD, tame
 
 MAX_CONTRASTS = 8  # of a numeric column: four waves across its range

@@ -1,6 +1,5 @@
 """Order rows by several columns at once: the paper's nearest-neighbour tour (section 3.1)."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,14 +8,14 @@ from numpy.typing import NDArray
 from scipy.spatial import cKDTree
 
 from .._input import Column
-from .._utils._arrays import Floats, Ints, scramble
+from .._utils._arrays import Floats, scramble
+from .._utils._sorting import distinct_values
 
 # Nine steps in ten end at one of this many listed neighbours; the others ask the tree.
 _LISTED_NEIGHBOURS = 10
 # An exact search in many dimensions is quadratic, so past both limits "nearest" is approximate.
 _EXACT_DIMENSIONS = 4
 _EXACT_POINTS = 2_000
-_MANY_ROWS = 1_000  # below it, the calls of the quicker sort cost more than it saves
 
 
 def tour_positions(columns: Sequence[Column]) -> NDArray[np.float64]:
@@ -80,52 +79,6 @@ def sum_by_code(codes: NDArray[Any], marks: NDArray[np.uint64]) -> NDArray[np.ui
     sums = np.zeros(codes.max() + 1, dtype=np.uint64)
     np.add.at(sums, codes, marks)
     return sums
-
-
-def distinct_values(values: NDArray[Any]) -> tuple[NDArray[Any], Ints, Ints]:
-    """As ``np.unique`` with its inverse and counts, in a fraction of the time. NaN comes last."""
-    n_rows, high = len(values), float(values.max())
-    # Whole numbers in a short range are counted, not sorted.
-    if high.is_integer() and -n_rows < (low := values.min()) and high < 4 * n_rows:
-        steps = values.astype(np.intp)
-        if values.dtype.kind == "i" or (steps == values).all():
-            steps -= int(low)
-            counts = np.bincount(steps)
-            used = counts.nonzero()[0]
-            codes = steps if len(used) == len(counts) else ((counts > 0).cumsum() - 1).take(steps)
-            return used + low, codes, counts[used]
-    # NaN would take the sort off its vectorised path.
-    keys = np.where(np.isnan(values), np.inf, values) if math.isnan(high) else values
-    order, ascending = _sort(keys)
-    is_bound = np.ones(n_rows + 1, dtype=bool)
-    np.not_equal(ascending[1:], ascending[:-1], out=is_bound[1:-1])
-    bounds = is_bound.nonzero()[0]
-    codes = np.empty(n_rows, dtype=np.intp)
-    codes[order] = np.arange(n_rows) if len(bounds) > n_rows else is_bound[:-1].cumsum() - 1
-    distinct = ascending if len(bounds) > n_rows else ascending.take(bounds[:-1])
-    distinct[-1] = values[order[-1]]  # which may be NaN
-    return distinct, codes, bounds[1:] - bounds[:-1]
-
-
-def _sort(keys: NDArray[Any]) -> tuple[Ints, NDArray[Any]]:
-    """Return the order and the sorted keys.
-
-    Sorting floats that carry their row in their last bits takes a third of `argsort`'s time.
-    """
-    if len(keys) < _MANY_ROWS:
-        order = keys.argsort()
-        return order, keys.take(order)
-    mask = 2 ** len(keys).bit_length() - 1
-    order = np.minimum(keys, np.finfo(np.float64).max).view(np.int64)
-    order &= ~mask
-    order |= np.arange(len(keys))
-    order.view(np.float64).sort()
-    order &= mask
-    ascending = keys.take(order)
-    if (ascending[1:] < ascending[:-1]).any():  # some differed only in those bits
-        again = ascending.argsort(kind="stable")
-        return order.take(again), ascending.take(again)
-    return order, ascending
 
 
 def _sort_rows(points: NDArray[np.float64]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -11,13 +11,14 @@ from .._input import KINDS, Columns, Target, infinity_error, map_chunks
 from .._rows import Rows, read_rows
 from .._utils._arrays import Floats, Ints, joined
 from .._utils._parameters import check_time_ordered
+from .._utils._sorting import InfiniteValueError
 from ._covariates import adjust_for
 from ._evidence import Evidence, Ledger
 from ._problem import Problem
 from ._readings import Findings, Tested, conclude
 from ._scoring import BlockScorer
 from ._shapes import SHAPES
-from .order import InfiniteValueError, Layout, sort_dense, sort_sparse
+from .order import Layout, sort_dense, sort_sparse
 
 METHODS = ("paper", "calibrated", "multiscale")
 

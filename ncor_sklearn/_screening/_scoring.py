@@ -16,7 +16,7 @@ from ._effects import EffectSums
 from ._evidence import Scored, Test
 from ._problem import Problem
 from .order import ClassShares, Layout
-from .statistics import PaperStatistics, class_ncor, paper_log_pvalues, paper_statistics
+from .statistics import Differences, class_ncor, differences_of, ncor_of, paper_log_pvalues
 
 # A row's two differences are shared with its neighbours, which about triples the variance.
 _DIFFERENCES_DESIGN_EFFECT = 3.0
@@ -47,11 +47,11 @@ class BlockScorer:
             yield "classes", None, self._score_classes()
         if target.y is None or not target.varies:
             return
-        paper = paper_statistics(self.layout.block)
-        mean, sums = self._score_mean(paper.ncor)
+        mean, sums = self._score_mean(ncor_of(self.layout.block))
         yield "mean", None, mean
         if "spread" not in problem.tests:
             return
+        paper = differences_of(self.layout.block)
         if sums is None or problem.is_two_valued:
             yield "spread", None, self._score_differences(paper)
             return
@@ -109,7 +109,7 @@ class BlockScorer:
                 scored.log_pvalues[some] *= spread.overlap_effect[some] == 0
         return scored
 
-    def _score_differences(self, paper: PaperStatistics) -> Scored:
+    def _score_differences(self, paper: Differences) -> Scored:
         """Measure the spread by the paper's own differences, with no fit of the mean."""
         block = self.layout.block
         means = either_side(paper.edges)

@@ -27,7 +27,7 @@ def test_coi_is_the_joint_ncor_less_the_best_split():
 
 
 @pytest.mark.parametrize("kind", ["numbers", "wild", "two classes", "five classes"])
-def test_ncor_from_moments_is_that_of_the_screeners(kind):
+def test_the_effect_sizes_are_the_public_ncor(kind):
     rng = np.random.default_rng(3)
     X = rng.normal(size=(300, 5))
     y = X.sum(axis=1) + rng.normal(size=300)

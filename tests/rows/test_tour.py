@@ -6,7 +6,7 @@ from scipy.stats import rankdata
 from ncor_sklearn import ncor, ncor_abs_diff
 from ncor_sklearn._input import read_table
 from ncor_sklearn._rows import _tour
-from ncor_sklearn._rows._tour import distinct_values, tour_positions
+from ncor_sklearn._rows._tour import tour_positions
 
 
 def positions(X):
@@ -103,22 +103,3 @@ def test_joint_pvalues_hold_their_level_on_rows_sorted_by_y(test):
         test(mixed_frame(rng, 200), np.sort(rng.lognormal(size=200))).pvalue for _ in range(300)
     ]
     assert np.mean(np.array(pvalues) < 0.05) <= 0.08
-
-
-@pytest.mark.parametrize("scale", [1, 3, 0.5, 1e18])
-@pytest.mark.parametrize("last", [-4, 0.25, np.nan])
-def test_distinct_values_are_those_of_numpy(scale, last):
-    values = np.append(scale * np.random.default_rng(0).integers(-5, 9, size=60), float(last))
-    for some in values, np.unique(values)[::-1], values[-1:]:
-        expected = np.unique(some, return_inverse=True, return_counts=True)
-        np.testing.assert_equal(distinct_values(some), expected)
-
-
-@pytest.mark.parametrize("scale", [1e-320, 1e-15, 1, 1e300])
-@pytest.mark.parametrize("offset", [0, -1])
-def test_many_distinct_values_are_those_of_numpy(scale, offset):
-    draws = np.random.default_rng(0).normal(size=3000)
-    values = np.append(offset + scale * draws, [np.nan, np.finfo(float).max, np.nan, 0.0, -0.0])
-    for some in values, 2**60 + (999 * draws).astype(np.int64):
-        expected = np.unique(some, return_inverse=True, return_counts=True)
-        np.testing.assert_equal(distinct_values(some), expected)

@@ -3,7 +3,6 @@
 from ._block import SortedBlock
 from ._classes import ClassShares
 from ._dense import sort_dense
-from ._keys import InfiniteValueError
 from ._layout import Layout, Weights
 from ._ranked import RankedTarget, rank_target
 from ._scales import CELL_COUNTS, all_scales, scale_runs, sum_scales
@@ -12,7 +11,6 @@ from ._sparse import sort_sparse
 __all__ = [
     "CELL_COUNTS",
     "ClassShares",
-    "InfiniteValueError",
     "Layout",
     "RankedTarget",
     "SortedBlock",

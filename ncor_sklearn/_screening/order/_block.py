@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..._utils._arrays import Bools, Floats, Ints
 from ..._utils._caching import cached_property
 from ..._utils._segments import LONG_RUN, EqualSegments, Segments
-from ._keys import values_at
+from ..._utils._sorting import values_at
 from ._ranked import RankedTarget
 from ._zeros import Zeros
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from ..._utils._arrays import Bools, Floats, Ints, spans
 from ..._utils._segments import LONG_RUN
+from ..._utils._sorting import InfiniteValueError, sort_tags
 from ._block import SortedBlock
-from ._keys import InfiniteValueError, sort_tags
 from ._ranked import RankedTarget
 
 BLOCK_CELLS = 2**19  # enough to hide the calls that every block takes

@@ -8,11 +8,10 @@ import numpy as np
 from ..._input import Target
 from ..._utils._arrays import Floats, Ints
 from ..._utils._caching import cached_property
+from ..._utils._sorting import argsort
 from ..._utils._wild import tame_range
-from ._keys import sort_tags
 
 _LARGEST = 1e60  # keeps the paper's sums of squares finite
-_MIN_ROWS_FOR_TAGS = 2**13  # with fewer, their calls take longer than an argsort
 
 
 @dataclass(frozen=True)
@@ -64,15 +63,10 @@ class RankedTarget:
 
 def rank_target(target: Target) -> RankedTarget:
     """Sort y, and put it on a scale that no offset, unit or outlier disturbs."""
-    n = len(target.values)
-    places = np.arange(n, dtype=np.int32)
-    if n < _MIN_ROWS_FOR_TAGS:
-        order = target.values.argsort()
-    else:
-        order = sort_tags(target.values[None], places, places)[0][0]
-    y, rows, ranks = target.values.take(order), order.astype(np.int32), np.empty_like(places)
-    ranks[order] = places
-    del order, places
+    order, n = argsort(target.values), len(target.values)
+    y, rows, ranks = target.values.take(order), order.astype(np.int32), np.empty(n, np.int32)
+    ranks[order] = np.arange(n, dtype=np.int32)
+    del order
     labels = None
     if target.n_classes > 2 or target.may_be_classes:
         labels = np.append(False, y[1:] != y[:-1]).cumsum()

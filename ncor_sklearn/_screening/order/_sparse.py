@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..._utils._arrays import Bools, Ints, spans
+from ..._utils._sorting import InfiniteValueError, sort_tags
 from ._block import SortedBlock
 from ._dense import BLOCK_CELLS, sort_dense
-from ._keys import InfiniteValueError, sort_tags
 from ._ranked import RankedTarget
 from ._zeros import Zeros
 

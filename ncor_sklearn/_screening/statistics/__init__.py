@@ -2,6 +2,13 @@
 
 from ._classes import class_ncor
 from ._paper import paper_log_pvalues, threshold
-from ._tie_average import PaperStatistics, paper_statistics
+from ._tie_average import Differences, differences_of, ncor_of
 
-__all__ = ["PaperStatistics", "class_ncor", "paper_log_pvalues", "paper_statistics", "threshold"]
+__all__ = [
+    "Differences",
+    "class_ncor",
+    "differences_of",
+    "ncor_of",
+    "paper_log_pvalues",
+    "threshold",
+]

@@ -20,42 +20,54 @@ from ._two_valued import two_valued_in_order
 _SKETCHES_AT_ONCE = 2**13  # each takes about 40 numbers, which should stay in the cache
 
 
-class PaperStatistics(NamedTuple):
-    ncor: Floats  # of each column
-    ncor_abs_diff: Floats
+class Differences(NamedTuple):
+    ncor_abs_diff: Floats  # of each column
     edges: Floats  # of each value: the expected |y − y'| to the next, and 0 for a column's last
     gini: Floats | None = None  # and within it, if there are ties
 
 
-def paper_statistics(block: SortedBlock) -> PaperStatistics:
-    """Return nCor and nCor_|Δ| for each column of a block."""
-    n_rows, columns = block.target.n_rows, block.columns
+def ncor_of(block: SortedBlock) -> Floats:
+    """Return nCor for each column of a block."""
+    columns, size, n_pairs = block.columns, block.sizes, block.target.n_rows - 1
+    if size is None:
+        return ncor(block.y.reshape(block.x.shape)).correlation(n_pairs)
+    mean, second = block.y_means, block.y_mean_squares
+    # The n − 1 steps inside a value each join two different rows of it.
+    inside = columns.sum(size * mean * mean - second)
+    ends = _Ends(np.array([[columns.first, columns.last]]), np.ones((1, 2, block.n_columns)))
+    sums = ends.sums(columns, size, mean, second)
+    between = columns.sum(with_next(np.multiply, mean, columns))
+    if block.categorical.any():
+        # Any category may be the one whose last row has no successor.
+        kept = size - columns.repeat(1 / columns.lengths)
+        in_any_order = np.array([[columns.dot(kept, mean)], [columns.dot(kept, second)]])
+        sums = np.where(block.categorical, in_any_order, sums)
+        between = np.where(block.categorical, _across_any_edges(columns, mean), between)
+    return LaggedSums(sums[0], sums[1], inside + between).correlation(n_pairs)
+
+
+def differences_of(block: SortedBlock) -> Differences:
+    """Return nCor_|Δ| for each column of a block, and the differences behind it."""
+    columns, n_pairs = block.columns, block.target.n_rows - 3
     if block.values is None:
         edges = with_next(np.subtract, block.y, columns)
         np.abs(edges, out=edges)
-        mean = ncor(block.y.reshape(-1, n_rows)).correlation(n_rows - 1)
-        spread = ncor_abs_diff(edges.reshape(-1, n_rows)[:, :-1]).correlation(n_rows - 3)
-        return PaperStatistics(mean, spread, edges)
+        sums = ncor_abs_diff(edges.reshape(block.x.shape)[:, :-1])
+        return Differences(sums.correlation(n_pairs), edges)
 
     moments = Moments.of(block)
-    edges, statistics = np.zeros(columns.size), np.empty((2, block.n_columns))
+    edges, statistics = np.zeros(columns.size), np.empty(block.n_columns)
     categorical = block.categorical.nonzero()[0]
     if len(categorical) < block.n_columns:
         in_order = two_valued_in_order if block.target.is_two_valued else _in_order
-        statistics[:] = _correlations(*in_order(block, moments, edges), n_rows)
+        statistics = in_order(block, moments, edges).correlation(n_pairs)
     if len(categorical):
-        statistics[:, categorical] = _correlations(
-            *_in_any_order(block, moments, categorical), n_rows
-        )
-    return PaperStatistics(statistics[0], statistics[1], edges, moments.gini)
+        statistics[categorical] = _in_any_order(block, moments, categorical).correlation(n_pairs)
+    return Differences(statistics, edges, moments.gini)
 
 
-def _correlations(mean: LaggedSums, spread: LaggedSums, n_rows: int) -> tuple[Floats, Floats]:
-    return mean.correlation(n_rows - 1), spread.correlation(n_rows - 3)
-
-
-def _in_order(block: SortedBlock, moments: Moments, edges: Floats) -> tuple[LaggedSums, LaggedSums]:
-    """Return the sums of both statistics. ``edges`` is filled with the expected |Δ| to the next."""
+def _in_order(block: SortedBlock, moments: Moments, edges: Floats) -> LaggedSums:
+    """``edges`` is filled with the expected |Δ| to the next value."""
     columns, (size, mean, variance, gini) = block.columns, moments
     np.abs(with_next(np.subtract, mean, columns), out=edges)
     edge_squares = with_next(np.add, variance, columns)
@@ -89,13 +101,7 @@ def _in_order(block: SortedBlock, moments: Moments, edges: Floats) -> tuple[Lagg
     inside_squares = 2 * variance * size / np.maximum(n_inside, 1)
     totals = inside.sums(columns, n_inside, gini, inside_squares)
     totals += across.sums(columns, np.ones(len(size)), edges, edge_squares)
-    spread = LaggedSums(totals[0], totals[1], products)
-
-    squared = mean * mean
-    products = columns.sum(with_next(np.multiply, mean, columns) + n_inside * squared - variance)
-    rows = _Ends(outer[None], np.ones((1, *outer.shape)))
-    totals = rows.sums(columns, size, mean, squared + variance)
-    return LaggedSums(totals[0], totals[1], products), spread
+    return LaggedSums(totals[0], totals[1], products)
 
 
 class _Ends(NamedTuple):
@@ -153,31 +159,21 @@ def _products_inside(block: SortedBlock, moments: Moments, values: Ints, edges: 
     return products
 
 
-def _in_any_order(
-    block: SortedBlock, moments: Moments, chosen: Ints
-) -> tuple[LaggedSums, LaggedSums]:
+def _in_any_order(block: SortedBlock, moments: Moments, chosen: Ints) -> LaggedSums:
     """Return the sums of some columns, if any value is as likely a neighbour as another."""
     values, n_rows = block.columns.entries(chosen), block.target.n_rows
-    columns, moments = Segments.of_lengths(block.columns.lengths[chosen]), moments.take(values)
-    (size, mean, variance, gini), n_values = moments, columns.lengths
-
-    def across_edges(terms: Floats) -> Floats:
-        """The expected sum, over the edges, of the product of two values' terms."""
-        return (columns.sum(terms) ** 2 - columns.dot(terms, terms)) / n_values
-
-    def both(totals: Floats, squares: Floats, products: Floats) -> LaggedSums:
-        return LaggedSums(np.array([totals, totals]), np.array([squares, squares]), products)
-
-    second, between = mean * mean + variance, across_edges(mean)
-    # Any value may be the one whose last row has no successor.
-    n_kept = size - columns.repeat(1 / n_values)
-    inside = columns.sum((size - 1) * mean * mean - variance)
-    of_mean = both(columns.dot(n_kept, mean), columns.dot(n_kept, second), inside + between)
-
+    columns, moments = block.columns.take(chosen), moments.take(values)
+    size, mean, variance, gini = moments
     edges = Sketch.of(block, moments, values).to_any_other(columns)
     totals = columns.sum((size - 1) * gini + edges.after)
-    squares = 2 * (columns.dot(size, variance) + columns.sum(second) * (1 - 1 / n_values) - between)
-    products = across_edges(np.where(size > 1, gini, edges.after))
+    squares = columns.sum(mean * mean + variance) * (1 - 1 / columns.lengths)
+    squares = 2 * (columns.dot(size, variance) + squares - _across_any_edges(columns, mean))
+    products = _across_any_edges(columns, np.where(size > 1, gini, edges.after))
     products += columns.sum(_products_inside(block, moments, values, edges))
     kept = (n_rows - 3) / (n_rows - 1)
-    return of_mean, both(totals * kept, squares * kept, products)
+    return LaggedSums(np.array([totals] * 2) * kept, np.array([squares] * 2) * kept, products)
+
+
+def _across_any_edges(columns: Segments, terms: Floats) -> Floats:
+    """Return the expected sum of the products of neighbours' terms, over all orders of values."""
+    return (columns.sum(terms) ** 2 - columns.dot(terms, terms)) / columns.lengths

@@ -1,4 +1,4 @@
-"""The tie averages for a y with two values, which have a closed form.
+"""The tie average of nCor_|Δ| for a y with two values, which has a closed form.
 
 Call them 0 and 1. Then |Δ| is 1 where neighbours differ, and all follows from each value's share
 of ones.
@@ -12,10 +12,8 @@ from ._moments import Moments
 from ._paper import LaggedSums
 
 
-def two_valued_in_order(
-    block: SortedBlock, moments: Moments, edges: Floats
-) -> tuple[LaggedSums, LaggedSums]:
-    """Return the sums of both statistics. ``edges`` is filled with the expected |Δ| to the next."""
+def two_valued_in_order(block: SortedBlock, moments: Moments, edges: Floats) -> LaggedSums:
+    """Return the sums of nCor_|Δ|. ``edges`` is filled with the expected |Δ| to the next value."""
     assert block.target.y is not None
     columns, size, gini = block.columns, moments.size, moments.gini
     share = moments.mean - block.target.y[0]
@@ -39,11 +37,7 @@ def two_valued_in_order(
     last[:-1] *= first[1:]
     last[tied] += around
     n_changes = columns.sum(edges + 2 * size * moments.variance)
-    n_ones = np.count_nonzero(block.target.y > block.target.y[0]) - share[np.array([end, start])]
-    return (
-        LaggedSums(n_ones, n_ones, (n_ones[0] + n_ones[1] - n_changes) / 2),
-        LaggedSums(n_changes - ends, n_changes - ends, columns.sum(last)),
-    )
+    return LaggedSums(n_changes - ends, n_changes - ends, columns.sum(last))
 
 
 def _second(size: Floats, beyond: Floats, edge: Floats, inside: Floats) -> Floats:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ncor_sklearn._screening.order._keys import InfiniteValueError, sort_tags
+from ncor_sklearn._utils._sorting import InfiniteValueError, distinct_values, sort_tags
 
 N = 6000
 COLUMNS = {
@@ -40,3 +40,22 @@ def test_infinity_is_found_beside_gaps():
     x = np.array([[1, np.nan, 2], [1, 2, 3], [np.nan, -np.inf, 0]])
     with pytest.raises(InfiniteValueError, match="2"):
         sort_tags(x, np.arange(3), np.arange(3))
+
+
+@pytest.mark.parametrize("scale", [1, 3, 0.5, 1e18])
+@pytest.mark.parametrize("last", [-4, 0.25, np.nan])
+def test_distinct_values_are_those_of_numpy(scale, last):
+    values = np.append(scale * np.random.default_rng(0).integers(-5, 9, size=60), float(last))
+    for some in values, np.unique(values)[::-1], values[-1:]:
+        expected = np.unique(some, return_inverse=True, return_counts=True)
+        np.testing.assert_equal(distinct_values(some), expected)
+
+
+@pytest.mark.parametrize("scale", [1e-320, 1e-15, 1, 1e300])
+@pytest.mark.parametrize("offset", [0, -1])
+def test_many_distinct_values_are_those_of_numpy(scale, offset):
+    draws = np.random.default_rng(0).normal(size=9000)
+    values = np.append(offset + scale * draws, [np.nan, np.finfo(float).max, np.nan, 0.0, -0.0])
+    for some in values, 2**60 + (999 * draws).astype(np.int64):
+        expected = np.unique(some, return_inverse=True, return_counts=True)
+        np.testing.assert_equal(distinct_values(some), expected)

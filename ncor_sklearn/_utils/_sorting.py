@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._utils._arrays import Bools, Floats, Ints, origins
-from ..._utils._segments import Segments
+from ._arrays import Bools, Floats, Ints, origins
+from ._segments import Segments
 
 _MAGNITUDE = 2**63 - 1
 _MIN_ROUNDED_CELLS = 2**14  # from here on, rounded numbers pay for a sort of their own
+_MIN_ROWS_FOR_TAGS = 2**13  # with fewer, their calls take longer than an argsort
 _FIRST_ROWS = 16  # enough to tell most other columns from them
 _SCALES = 10.0 ** np.arange(5)[:, None, None]  # for up to four decimals
 _LARGEST = 2.0**29  # after scaling, so that with its range a row fits in int32
@@ -46,6 +47,36 @@ def sort_tags(x: Floats, tags: Ints, places: Ints) -> tuple[Ints, Bools]:
         x[others], low[others], high[others], tags, places
     )
     return found, are_new
+
+
+def argsort(values: NDArray[Any]) -> Ints:
+    """As ``np.argsort`` of finite numbers and NaN, in half the time if they are many floats."""
+    if len(values) < _MIN_ROWS_FOR_TAGS or values.dtype != np.float64:
+        return values.argsort()
+    places = np.arange(len(values), dtype=np.int32)
+    return sort_tags(values[None].copy(), places, places)[0][0]
+
+
+def distinct_values(values: NDArray[Any]) -> tuple[NDArray[Any], Ints, Ints]:
+    """As ``np.unique`` with its inverse and counts, in a fraction of the time. NaN comes last."""
+    n_rows, high = len(values), float(values.max())
+    # Whole numbers in a short range are counted, not sorted.
+    if high.is_integer() and -n_rows < (low := values.min()) and high < 4 * n_rows:
+        steps = values.astype(np.intp)
+        if (steps == values).all():
+            steps -= int(low)
+            counts = np.bincount(steps)
+            used = counts.nonzero()[0]
+            codes = steps if len(used) == len(counts) else ((counts > 0).cumsum() - 1).take(steps)
+            return (used + int(low)).astype(values.dtype), codes, counts[used]
+    order = argsort(values)
+    ascending, is_new = values.take(order), np.ones(n_rows + 1, dtype=bool)
+    np.not_equal(ascending[1:], ascending[:-1], out=is_new[1:-1])
+    if np.isnan(high):
+        is_new[ascending.searchsorted(np.nan) + 1 : -1] = False
+    edges, codes = is_new.nonzero()[0], np.empty(n_rows, dtype=np.intp)
+    codes[order] = is_new[:-1].cumsum() - 1
+    return ascending.take(edges[:-1]), codes, edges[1:] - edges[:-1]
 
 
 def values_at(x: Floats, tags: Ints, places: Ints, where: Ints | None = None) -> Floats:
