@@ -88,10 +88,12 @@ def summed(column, n, m, q, effect, are_residuals=False):
     variance = max(variance, w @ q / w.sum())
     m, q = m / np.sqrt(variance), q / variance
     a = np.sqrt(w[1:] * w[:-1]) * (unit[1:] & unit[:-1])
-    products = a * np.sum(m[1:] * m[:-1], axis=1)
-    t_n, n_n = products.sum() + a.sum() / w.sum(), np.minimum(a, 1).sum()
-    offset = np.sum((w[unit] @ m[unit] / (w[unit].sum() or 1)) ** 2)
-    label = np.clip(rho - (t_n / a.sum() if a.any() else 0) + offset, 0, rho)
+    of_units = w[unit].sum() or 1
+    centred = m - w[unit] @ m[unit] / of_units
+    products = a * np.sum(centred[1:] * centred[:-1], axis=1)
+    scatter = w[unit] @ (within / variance + np.sum(centred**2, axis=1))[unit]
+    t_n, n_n = products.sum() + a.sum() * scatter / of_units**2, np.minimum(a, 1).sum()
+    label = np.clip(rho - (t_n / a.sum() if a.any() else 0), 0, rho)
     h = w * (1 + e * label) / (1 + e * rho)
     return Record(**locals(), row_effect=effect * (1 + typical * label))
 

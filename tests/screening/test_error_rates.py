@@ -63,6 +63,15 @@ def test_each_test_ignores_the_other_effect(rng, test, sample):
     assert (study.pass_rates(rng, sample, test, 200, methods=["multiscale"]) <= 0.085).all()
 
 
+def test_quiet_single_rows_beside_loud_levels_do_not_agree(rng):
+    x = np.r_[np.arange(12), np.arange(12, 20).repeat(3)]
+
+    def sample(rng):
+        return x, np.where(x > 17, 30, 1) * rng.normal(size=len(x))
+
+    assert study.pass_rates(rng, sample, "mean", 300, methods=["multiscale"]) <= 0.075
+
+
 @pytest.mark.parametrize("method", study.METHODS)
 def test_false_discovery_rate(rng, method):
     shares, found = np.array([study.false_discovery_share(rng, method, 500) for _ in range(8)]).T

@@ -83,16 +83,14 @@ def sum_scores(
         by_rows = analyse(scores, of_rows, layout)
         row_variance = variance_of_rows(scores, by_rows, columns)
 
-    neighbours, pair_weight = _neighbours(scores, weights, columns, analysis.mean, variance)
     cells = Scatter(squares, analysis.cell_weights[:, -squares.shape[1] :])
     levels = Scatter(_level_squares(scores, layout, analysis, centred_squares), weights.levels)
+    scatter = (levels.squares - analysis.level_between)[layout.parts.last]
+    neighbours, pair_weight = _neighbours(scores, weights, layout, analysis.mean, variance, scatter)
     label_share, (acts_as_label, may_be_copies) = np.zeros(k), np.zeros((2, k), dtype=bool)
     typical_effect = np.ones(k) if design_effect is None else design_effect
     if clustering is not None:
-        correlation, rest = clustering.correlation, layout.parts.last
-        # Neighbours also agree because all units differ from the levels, which ρ does not count.
-        offset = ratio(analysis.level_between[rest], weights.levels[rest] * variance)
-        agreement = ratio(neighbours.excess, pair_weight) - offset
+        correlation, agreement = clustering.correlation, ratio(neighbours.excess, pair_weight)
         label_share = clamp(correlation - agreement, 0, correlation)
         is_plain = label_share * clustering.precision > _PLAINLY * scores.law.square_trace**0.5
         acts_as_label = is_plain & (label_share > agreement)
@@ -130,17 +128,32 @@ def variance_of_rows(scores: Scores, by_rows: Analysis, columns: Segments) -> Fl
     return np.maximum(ratio(total, by_rows.weight) - np.vecdot(by_rows.mean, by_rows.mean), 0)
 
 
+def mean_of_units(scores: Scores, weights: Weights, layout: Layout) -> Floats:
+    totals = scores.totals(weights.units, layout.block.columns)
+    return ratio(totals, weights.levels[layout.parts.last]).T
+
+
 def _neighbours(
-    scores: Scores, weights: Weights, columns: Segments, mean: Floats, variance: Floats
+    scores: Scores,
+    weights: Weights,
+    layout: Layout,
+    mean: Floats,
+    variance: Floats,
+    scatter: Floats,
 ) -> tuple[Neighbours, Floats]:
-    """Also return the pairs' total weight."""
+    """Also return the pairs' total weight. ``scatter`` is the units' Σ w·|s − their mean|²."""
+    columns = layout.block.columns
+    if len(layout.levels):  # or the units would agree whenever a level differs from them
+        mean = mean_of_units(scores, weights, layout)
     products, scale = scores.neighbour_products(mean, columns), ratio(1.0, variance)
     pair_weight = count = (columns.lengths - 1).astype(np.float64)
     if weights.units is not None:
         pairs = with_next(np.multiply, weights.units, columns)
         products *= np.sqrt(pairs, out=pairs)
         pair_weight, count = columns.sum(pairs), columns.sum(np.minimum(pairs, 1, out=pairs))
-    excess = columns.sum(products) * scale + pair_weight * weights.per_total
+    # Centring lowers each product by the variance of the mean.
+    of_mean = ratio(scatter, np.square(weights.levels[layout.parts.last]))
+    excess = (columns.sum(products) + pair_weight * of_mean) * scale
     squares = columns.dot(products, products) * scale * scale
     return Neighbours(count, excess, squares), pair_weight
 

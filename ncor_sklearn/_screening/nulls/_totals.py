@@ -11,14 +11,14 @@ from ..._rows import MIN_UNITS
 from ..._utils._arrays import Bools, Floats, ratio, row_dots, row_sums
 from ..._utils._segments import with_next
 from .._constants import MAX_WEIGHTING_BIAS, UNSEEN_COPIES
-from ..order import Layout, Weights, all_scales
+from ..order import Layout, all_scales
 from ._combination import FINE_KERNELS, combined
 from ._copies import Copies
 from ._form import Variances, own_form
 from ._law import ScoreLaw
 from ._moments import moments_with, scales_of
 from ._scores import Scores
-from ._sums import ColumnSums
+from ._sums import ColumnSums, mean_of_units
 
 
 def least_log_pvalues(
@@ -40,15 +40,10 @@ def least_log_pvalues(
 
 def _weighting_is_biased(scores: Scores, sums: ColumnSums, layout: Layout) -> Bools:
     """Tell whether the weights move the mean of the units by more than a test can ignore."""
-    plain, weighted = (_mean_of_units(scores, each, layout) for each in sums.weightings)
+    plain, weighted = (mean_of_units(scores, each, layout) for each in sums.weightings)
     weight = sums.null.analysis.level_weights[layout.parts.last]
     bias = row_dots(plain - weighted, plain - weighted) * weight
     return bias > MAX_WEIGHTING_BIAS**2 * sums.null.variance * sums.null.law.square_trace
-
-
-def _mean_of_units(scores: Scores, weights: Weights, layout: Layout) -> Floats:
-    totals = scores.totals(weights.units, layout.block.columns)
-    return ratio(totals, weights.levels[layout.parts.last]).T
 
 
 def _variances(
@@ -99,8 +94,7 @@ def _log_pvalues(
         analysis.n_levels,
         scales,
     )
-    # About the mean of all rows, neighbours would agree whenever a level differs from them.
-    products = scores.neighbour_products(_mean_of_units(scores, by_rows, layout), columns)
+    products = scores.neighbour_products(mean_of_units(scores, by_rows, layout), columns)
     assert by_rows.units is not None
     products *= with_next(np.multiply, by_rows.units, columns)
     form, kernel_weights = own_form(moments, law.take(slice(None))), kernel_weights.copy()
