@@ -58,11 +58,13 @@ class Stretches:
         return cls(layout, chosen, ties.lengths.astype(np.float64), ties, values, rows, columns)
 
     def x(self) -> Floats:
-        """Return x at the values, over a power of two so that no square overflows."""
+        """Return x at the values, with no offset to cost digits and no square that overflows."""
         block = self.layout.block
-        ends = np.array([block.columns.first, block.columns.last - self.layout.has_gaps])
-        exponent = np.frexp(np.abs(block.x_at(ends)).max(axis=0))[1]
-        x = block.x_at(self.chosen)
+        ends = block.x_at(
+            np.array([block.columns.first, block.columns.last - self.layout.has_gaps])
+        )
+        exponent = np.frexp(np.abs(ends).max(axis=0))[1]
+        x = self.columns.subtract(block.x_at(self.chosen), clamp(0, *ends))
         x *= self.columns.repeat(np.ldexp(1.0, -clamp(exponent, -1000, 1000)))
         return x
 
