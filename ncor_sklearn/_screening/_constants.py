@@ -17,6 +17,9 @@ MANY_VALUES = _input.MANY_VALUES
 COMMON_SHARE = 0.2
 # Up to this share of repeated values, as float32 makes by accident, a column is the paper's case.
 FEW_TIES = 0.01
+# Equal values plainly agree more than neighbouring ones, as copies or labels do, from this many
+# standard errors on.
+PLAIN_LABEL_Z = 4.0
 # Where copies are many for some y and few for others, weighting them down biases a mean. From this
 # many standard errors on, plain totals must confirm a finding. Always asking would cost power.
 MAX_WEIGHTING_BIAS = 0.5

@@ -58,6 +58,10 @@ def copies(rng):
     return real_faults.copied_rates(rng, "joined", "continuous", "normal", 1)[0]
 
 
+def oversampled_and_rounded(rng):
+    return real_faults.oversampled_rates(rng, "1,000 and 200", "2 decimals", 2)[0]
+
+
 def fine_curve_under_even_copies(rng):
     x, y = shaped(rng, 1500, "sin 16πx", "mean", 0.3)
     rows = np.arange(1500).repeat(rng.choice([3, 4], 1500))
@@ -189,6 +193,7 @@ CASES = {
     "MANY_VALUES": (10**9, copies, 0.1),
     "COMMON_SHARE": (0.999, zeros_against_the_rest, -10),
     "FEW_TIES": (0, verdicts_changed_by_one_tie, 0.02),
+    "PLAIN_LABEL_Z": (1e9, oversampled_and_rounded, 0.08),
     "MAX_WEIGHTING_BIAS": (0, fine_curve_under_even_copies, -8),
     "LEAST_COPIES_SHARE": (0, curve_in_crowded_counts, -4),
     "UNSEEN_COPIES": (1e9, gaps_beside_one_copied_row, 0.075),

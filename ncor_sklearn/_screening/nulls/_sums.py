@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._utils._arrays import Bools, Floats, clamp, ratio, row_sums, weighted
 from ..._utils._segments import Segments, with_next
-from .._constants import HEAVY_TAIL_GUARD, LEAST_COPIES_SHARE
+from .._constants import HEAVY_TAIL_GUARD, LEAST_COPIES_SHARE, PLAIN_LABEL_Z
 from ..order import Layout, Weights
 from ._analysis import Analysis, analyse
 from ._law import ScoreLaw
@@ -14,7 +14,6 @@ from ._scores import Scores
 from ._weights import Clustering, weigh_values
 
 _NO_VARIANCE = 1e-12  # below this share of the mean square, a variance is rounding error
-_PLAINLY = 4.0  # standard errors
 
 
 class Neighbours(NamedTuple):
@@ -92,7 +91,7 @@ def sum_scores(
     if clustering is not None:
         correlation, agreement = clustering.correlation, ratio(neighbours.excess, pair_weight)
         label_share = clamp(correlation - agreement, 0, correlation)
-        is_plain = label_share * clustering.precision > _PLAINLY * scores.law.square_trace**0.5
+        is_plain = label_share * clustering.precision > PLAIN_LABEL_Z * scores.law.square_trace**0.5
         acts_as_label = is_plain & (label_share > agreement)
         may_be_copies = is_plain & (label_share > LEAST_COPIES_SHARE * correlation)
         typical_effect = typical_effect * (1 + clustering.typical_others * label_share)
@@ -100,7 +99,7 @@ def sum_scores(
         cells, levels = Scatter(squares, of_cells), Scatter(levels.squares, of_levels)
     # A third is enough for independent scores (Delyon, 2009), and copies need all.
     guard_share = (1 + 2 * label_share) / 3
-    if analysis.mean.shape[1] > 1:  # classes are centred at all of them
+    if analysis.mean.shape[1] > 1:  # `class_form` takes all of them off the statistic
         guard_share = np.ones(k)
     elif are_residuals:
         between = by_rows.between[:, 0] * of_rows.per_total * ~layout.block.categorical
