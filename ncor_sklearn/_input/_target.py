@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from .._utils._arrays import unit_scale
 from .._utils._caching import cached_property
 from .._utils._parameters import check_choice
 from .._utils._sorting import distinct_values
@@ -58,7 +59,7 @@ def standardize(values: NDArray[np.float64]) -> NDArray[np.float64]:
     low, high = values.min(), values.max()
     if low == high:
         return np.zeros(len(values))
-    scaled = np.ldexp(values, -np.frexp(max(-low, high))[1])  # a power of two, so exact
+    scaled = values * unit_scale(max(-low, high))
     scaled -= scaled.min()
     scaled -= scaled.mean()
     scaled /= np.sqrt(scaled @ scaled / len(scaled))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dpbtrf, dpbtrs
 
-from .._utils._arrays import Bools, Floats, Ints
+from .._utils._arrays import Bools, Floats, Ints, weighted
 from .._utils._caching import cached_property
 from ._bins import Binned
 
@@ -124,7 +124,7 @@ class Basis:
 
 def _times(one: Floats | None, other: Floats | None) -> Any:
     """Multiply, with None standing for 1."""
-    return other if one is None else one if other is None else one * other
+    return other if one is None else weighted(one, other)
 
 
 def binned_basis(columns: Sequence[Binned], n_segments: int) -> Basis:

@@ -59,7 +59,7 @@ class EffectSums(NamedTuple):
         if len(chosen) and isinstance(scores, NumericScores) and scores.sizes is not None:
             values = block.columns.entries(chosen)
             levels, mean = (
-                Segments.of_lengths(block.columns.lengths[chosen]),
+                block.columns.take(chosen),
                 analysis.mean[chosen, 0],
             )
             rows = scores.sizes[values]

@@ -146,10 +146,15 @@ def variance_of(values: Floats) -> float:
     return dot(values, values) / len(values) - (float(values.sum()) / len(values)) ** 2
 
 
+def unit_scale(largest: Any) -> Any:
+    """Return the factor that brings a magnitude near 1. It is a power of two, and so exact."""
+    return np.ldexp(1.0, -clamp(np.frexp(largest)[1], -1000, 1000))
+
+
 def centre_rows(rows: Floats) -> Floats:
     """Centre each row on a scale near 1, with gaps at 0, where they add nothing to a moment."""
     low, high = np.fmin.reduce(rows, axis=1), np.fmax.reduce(rows, axis=1)
-    scale = np.ldexp(1.0, -clamp(np.frexp(np.fmax(-low, high))[1], -1000, 1000))  # so exact
+    scale = unit_scale(np.fmax(-low, high))
     rows = rows * scale[:, None] - (low * scale)[:, None]
     gaps = np.isnan(rows)
     rows[gaps] = 0

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Floats, Ints, row_dots, row_sums, sums_by
+from ._arrays import Bools, Floats, Ints, row_dots, row_sums, sums_by
 from ._caching import cached_property
 
 # `reduceat` and `repeat` pay for each run, so shorter runs go faster by the index of each entry.
@@ -124,11 +124,11 @@ class EqualSegments(Segments):
         return (values.reshape(self._shape) - of_runs[:, None]).reshape(-1)
 
 
-def with_next(operation: np.ufunc, values: Floats, segments: Segments) -> Floats:
-    """Return operation(next entry, entry), and 0 for the last entry of each run."""
+def with_next(operation: np.ufunc, values: Floats, last: Ints | Bools) -> Floats:
+    """Return operation(next entry, entry), and 0 for the ``last`` entries, which end a run."""
     result = np.empty(len(values))
     operation(values[1:], values[:-1], out=result[:-1])
-    result[segments.last] = 0
+    result[last] = 0
     return result
 
 

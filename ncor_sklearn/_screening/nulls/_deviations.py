@@ -111,13 +111,13 @@ class Fit(NamedTuple):
         Their other values get no score. The other columns keep the one median.
         """
         columns = block.columns
+        gain = columns.repeat(1.0 - moved)
         if lines is None or fits is None:
-            centres, gain = np.zeros(columns.size), columns.repeat(1.0 - moved)
+            centres = np.zeros(columns.size)
         else:
             shifts, chosen = lines.shifts(fits), lines.stretches.chosen
             centres = columns.repeat(shifts)
             centres[chosen] = lines.stretches.columns.subtract(lines.fitted, -shifts)
-            gain = columns.repeat(1.0 - moved)
             gain[chosen] = lines.gain(fits)
         gain[medians] = 1
         sizes = weighted(np.sign(gain), block.sizes)

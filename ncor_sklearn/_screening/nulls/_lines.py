@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from ..._utils._arrays import Bools, Floats, ratio, weighted
-from ..._utils._segments import Segments
+from ..._utils._segments import Segments, with_next
 from .._constants import HUBER_BOUND, MISFIT_Z, MOST_STRETCH_MISFIT, STRETCH_MISFIT
-from ._stretches import Stretches, with_adjacent
+from ._stretches import Stretches
 
 _HUBER_STEPS = 2
 _CHECK_BOUND = 3  # times that of the fit
@@ -85,7 +85,7 @@ class Lines:
         """
         stretches, values, z = self.stretches, self.stretches.values, self.residuals
         pairs, count = stretches.are_adjacent(values), np.maximum(values.lengths, 1.0)
-        differences = with_adjacent(np.subtract, z, pairs)
+        differences = with_next(np.subtract, z, ~pairs)
         noise = ratio(values.sum(np.abs(differences, out=differences)), values.sum(pairs))
         margin = STRETCH_MISFIT / np.sqrt(count)
         noise *= (1 + np.minimum(margin, MOST_STRETCH_MISFIT) - 1 / count) / np.sqrt(2)
@@ -106,7 +106,7 @@ class Lines:
         chi_square = stretches.by_column(ratio(np.square(cells.sum(z)), squares))
         n_parameters = 2 * stretches.by_column(np.sign(self.n_rows))
         df = np.maximum(stretches.by_column(np.sign(squares)) - n_parameters, 1)
-        products = with_adjacent(np.multiply, z, stretches.are_adjacent(columns))
+        products = with_next(np.multiply, z, ~stretches.are_adjacent(columns))
         mean_square = ratio(stretches.by_column(squares), columns.lengths)
         excess = columns.sum(products) + n_parameters * mean_square
         agree = excess > MISFIT_Z * np.sqrt(columns.dot(products, products))

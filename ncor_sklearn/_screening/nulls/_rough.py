@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..._utils._arrays import Bools, Floats, ratio
-from ..._utils._segments import either_side
+from ..._utils._segments import either_side, with_next
 from .._constants import MAX_DRIFT
 from ._deviations import Deviations, Spread
-from ._stretches import Stretches, with_adjacent
+from ._stretches import Stretches
 
 
 def between_neighbours(
@@ -50,7 +50,7 @@ def _are_flat(stretches: Stretches, differences: Floats) -> Floats:
     # The ratio of the standard deviations is the slope of a line, and is steep for a step too.
     slopes = np.sqrt(ratio(y_squares, stretches.centred(x)[1]))
     adjacent = stretches.are_adjacent(columns)
-    distances = with_adjacent(np.subtract, x, adjacent)
+    distances = with_next(np.subtract, x, ~adjacent)
     del x
     kept = adjacent.astype(np.float64)
     typical = ratio(values.sum(either_side(differences * kept)), values.sum(either_side(kept)))

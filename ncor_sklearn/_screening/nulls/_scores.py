@@ -82,7 +82,7 @@ class NumericScores:
         return self.law
 
     def neighbour_products(self, centre: Floats, columns: Segments) -> Floats:
-        return with_next(np.multiply, columns.subtract(self.means, centre[:, 0]), columns)
+        return with_next(np.multiply, columns.subtract(self.means, centre[:, 0]), columns.last)
 
 
 @dataclass
@@ -191,7 +191,7 @@ class ClassScores:
 
     def neighbour_products(self, centre: Floats, columns: Segments) -> Floats:
         products = self.shares.matches_with_next(self.weights)
-        products -= with_next(np.add, self._along(centre, columns), columns)
+        products -= with_next(np.add, self._along(centre, columns), columns.last)
         products[columns.last] = 0
         return products
 

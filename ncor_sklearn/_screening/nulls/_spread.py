@@ -46,15 +46,15 @@ def spread_scores(
 
     ``mean`` are the sums of the mean test, and ``edges`` the differences of neighbouring values.
     """
-    block, everything = layout.block, None
+    block = layout.block
     moved = _moves_the_mean(layout, deviations, mean)
     chosen = moved.nonzero()[0]
     if not len(chosen):
-        yield everything, about_one_median(layout, deviations)
+        yield None, about_one_median(layout, deviations)
     elif block.sizes is not None:
-        yield everything, _about_tied(layout, deviations, mean, moved, edges)
+        yield None, _about_tied(layout, deviations, mean, moved, edges)
     elif (block.n_columns - len(chosen)) * block.target.n_rows < _MIN_UNMOVED_CELLS:
-        yield everything, _about_lines(layout, deviations, edges, moved, moved)
+        yield None, _about_lines(layout, deviations, edges, moved, moved)
     else:
         yield np.where(moved, -1, np.arange(block.n_columns)), about_one_median(layout, deviations)
         edges, moved = edges.reshape(block.x.shape)[chosen].reshape(-1), moved[chosen]

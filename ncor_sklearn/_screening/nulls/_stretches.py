@@ -4,7 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._utils._arrays import Bools, Floats, Ints, clamp, origins, ratio, row_sums, weighted
+from ..._utils._arrays import (
+    Bools,
+    Floats,
+    Ints,
+    clamp,
+    origins,
+    ratio,
+    row_sums,
+    unit_scale,
+    weighted,
+)
 from ..._utils._segments import Segments
 from .._constants import MIN_ROWS_FOR_FIT
 from ..order import Layout
@@ -63,18 +73,15 @@ class Stretches:
         ends = block.x_at(
             np.array([block.columns.first, block.columns.last - self.layout.has_gaps])
         )
-        exponent = np.frexp(np.abs(ends).max(axis=0))[1]
         x = self.columns.subtract(block.x_at(self.chosen), clamp(0, *ends))
-        x *= self.columns.repeat(np.ldexp(1.0, -clamp(exponent, -1000, 1000)))
+        x *= self.columns.repeat(unit_scale(np.abs(ends).max(axis=0)))
         return x
 
     def y(self) -> Floats:
         """Return the tamed y of the rows."""
         block = self.layout.block
-        if self.ties is None or block.values is None:
-            return block.tamed.take(self.chosen)
-        shifts = block.values.first.take(self.chosen) - self.ties.first
-        return block.tamed.take(self.ties.repeat(shifts) + np.arange(self.ties.size))
+        rows = self.chosen if block.values is None else block.values.entries(self.chosen)
+        return block.tamed.take(rows)
 
     def are_adjacent(self, runs: Segments) -> Bools:
         """Tell whether the block's next value follows each value, within some runs of them."""
@@ -92,11 +99,3 @@ class Stretches:
 
     def by_column(self, of_stretches: Floats) -> Floats:
         return row_sums(of_stretches.reshape(self.columns.count, -1))
-
-
-def with_adjacent(operation: np.ufunc, values: Floats, are_adjacent: Bools) -> Floats:
-    """Return operation(next entry, entry) where the two are adjacent, and else 0."""
-    result = np.empty(len(values))
-    operation(values[1:], values[:-1], out=result[:-1])
-    result[~are_adjacent] = 0
-    return result

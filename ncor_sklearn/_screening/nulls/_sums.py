@@ -147,7 +147,7 @@ def _neighbours(
     products, scale = scores.neighbour_products(mean, columns), ratio(1.0, variance)
     pair_weight = count = (columns.lengths - 1).astype(np.float64)
     if weights.units is not None:
-        pairs = with_next(np.multiply, weights.units, columns)
+        pairs = with_next(np.multiply, weights.units, columns.last)
         products *= np.sqrt(pairs, out=pairs)
         pair_weight, count = columns.sum(pairs), columns.sum(np.minimum(pairs, 1, out=pairs))
     # Centring lowers each product by the variance of the mean.

@@ -96,7 +96,7 @@ def _log_pvalues(
     )
     products = scores.neighbour_products(mean_of_units(scores, by_rows, layout), columns)
     assert by_rows.units is not None
-    products *= with_next(np.multiply, by_rows.units, columns)
+    products *= with_next(np.multiply, by_rows.units, columns.last)
     form, kernel_weights = own_form(moments, law.take(slice(None))), kernel_weights.copy()
     kernel_weights[:, FINE_KERNELS] = 0
     return combined(form, columns.sum(products), columns.dot(products, products), kernel_weights)

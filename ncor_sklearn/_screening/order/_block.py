@@ -138,12 +138,11 @@ class SortedBlock:
     def tamed_variances(self) -> Floats:
         return self.tamed_mean_squares - np.square(self.tamed_means)
 
-    def x_at(self, values: Ints | None = None) -> Floats:
-        """Return x at some values, or at all."""
+    def x_at(self, values: Ints) -> Floats:
+        """Return x at some values."""
         places = self.target.rows if self.zeros is None else np.arange(self.x.shape[1])
-        if self.values is not None:
-            values = self.values.first if values is None else self.values.first[values]
-        return values_at(self.x, self.tags, places, values)
+        rows = values if self.values is None else self.values.first[values]
+        return values_at(self.x, self.tags, places, rows)
 
     def means(self, in_order: Floats, by_rank: Floats, power: int = 1) -> Floats:
         """Average a function of y, or its square, at each value.

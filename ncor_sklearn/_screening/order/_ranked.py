@@ -1,12 +1,11 @@
 """What every column needs to know about y, worked out once."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..._input import Target
-from ..._utils._arrays import Floats, Ints
+from ..._utils._arrays import Floats, Ints, unit_scale
 from ..._utils._caching import cached_property
 from ..._utils._sorting import argsort
 from ..._utils._wild import tame_range
@@ -72,7 +71,7 @@ def rank_target(target: Target) -> RankedTarget:
         labels = np.append(False, y[1:] != y[:-1]).cumsum()
     if target.n_classes > 2:
         return RankedTarget(ranks, rows, None, None, labels)
-    y *= 2.0 ** -min(max(math.frexp(max(-y[0], y[-1]))[1], -1000), 1000)  # exact, and no overflow
+    y *= unit_scale(max(-y[0], y[-1]))
     y -= y[(n - 1) // 2] / 2 + y[n // 2] / 2
     low, high = tame_range(y)
     has_wild_values = y[0] < low or y[-1] > high

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._utils._arrays import Floats, Ints
-from ..._utils._segments import Segments
 from ..order import SortedBlock
 
 # Above this size a value's extremes and the variance of its `gini` are approximated. They weigh
@@ -69,7 +68,7 @@ class Moments(NamedTuple):
         small = (size <= _LARGE).nonzero()[0]
         if not len(small):
             return result
-        rows = Segments.of_lengths(block.values.lengths[values[small]])
+        rows = block.values.take(values[small])
         size, squared = size[small], squared[small]
         y = rows.subtract(block.y.take(block.values.entries(values[small])), self.mean[small])
         # Half of row i's summed distance to the others is (i − n/2)·y[i] − (y[1] + ... + y[i]).

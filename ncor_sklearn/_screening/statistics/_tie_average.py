@@ -36,7 +36,7 @@ def ncor_of(block: SortedBlock) -> Floats:
     inside = columns.sum(size * mean * mean - second)
     ends = _Ends(np.array([[columns.first, columns.last]]), np.ones((1, 2, block.n_columns)))
     sums = ends.sums(columns, size, mean, second)
-    between = columns.sum(with_next(np.multiply, mean, columns))
+    between = columns.sum(with_next(np.multiply, mean, columns.last))
     if block.categorical.any():
         # Any category may be the one whose last row has no successor.
         kept = size - columns.repeat(1 / columns.lengths)
@@ -50,7 +50,7 @@ def differences_of(block: SortedBlock) -> Differences:
     """Return nCor_|Δ| for each column of a block, and the differences behind it."""
     columns, n_pairs = block.columns, block.target.n_rows - 3
     if block.values is None:
-        edges = with_next(np.subtract, block.y, columns)
+        edges = with_next(np.subtract, block.y, columns.last)
         np.abs(edges, out=edges)
         sums = ncor_abs_diff(edges.reshape(block.x.shape)[:, :-1])
         return Differences(sums.correlation(n_pairs), edges)
@@ -69,8 +69,8 @@ def differences_of(block: SortedBlock) -> Differences:
 def _in_order(block: SortedBlock, moments: Moments, edges: Floats) -> LaggedSums:
     """``edges`` is filled with the expected |Δ| to the next value."""
     columns, (size, mean, variance, gini) = block.columns, moments
-    np.abs(with_next(np.subtract, mean, columns), out=edges)
-    edge_squares = with_next(np.add, variance, columns)
+    np.abs(with_next(np.subtract, mean, columns.last), out=edges)
+    edge_squares = with_next(np.add, variance, columns.last)
     edge_squares += edges * edges
     is_tied = size > 1
     if block.categorical.any():
