@@ -38,8 +38,8 @@ class Evidence(NamedTuple):
 class Test(NamedTuple):
     """What is left to do for the p-values of some columns."""
 
-    sums: nulls.NullSums
-    kernel_weights: Floats
+    multiscale: nulls.NullTest
+    totals: nulls.NullTest | None  # where they count, the p-value is at least theirs
     least: Floats  # the published log p-value where it applies, else −∞
     penalty: Floats  # added to the log p-value of all kernels, which counts if it is then smaller
 
@@ -109,15 +109,30 @@ def _weigh(waiting: Sequence[Scored]) -> Evidence:
     scored = joined([each._replace(test=None) for each in waiting])
     log_pvalues = scored.log_pvalues.copy()
     if tests := [each.test for each in waiting if each.test is not None]:
-        sums, kernel_weights, least, penalty = joined(tests)
-        tested = log_pvalues[: len(least)]
-        if len(chosen := ((tested > least) & (penalty < np.inf)).nonzero()[0]):
-            found = nulls.log_pvalues(sums, kernel_weights, chosen) + penalty[chosen]
-            tested[chosen] = np.minimum(tested[chosen], found)
-        np.maximum(tested, least, out=tested)
+        _conclude(tests, log_pvalues)
     np.minimum(log_pvalues, 0, out=log_pvalues)
     effect = measure_effect(scored.effect_sums, log_pvalues)
     if scored.explained is not None:
         credit = np.sqrt(np.minimum(ratio(scored.explained, effect.explained), 1))
         effect = effect._replace(explained=scored.explained, ratio=effect.ratio**credit)
     return Evidence(scored.statistic, log_pvalues, effect, scored.acts_as_label)
+
+
+def _conclude(tests: list[Test], log_pvalues: Floats) -> None:
+    """Bring the leading ``log_pvalues`` up to date. The totals are tested with all the others."""
+    totals = [each.totals for each in tests if each.totals is not None]
+    whole = joined([each.multiscale for each in tests] + totals)
+    least, penalty = (
+        joined([each.least for each in tests]),
+        joined([each.penalty for each in tests]),
+    )
+    tested, is_wanted = log_pvalues[: len(least)], whole.sums.are_totals.copy()
+    is_wanted[: len(least)] = (tested > least) & (penalty < np.inf)
+    found = np.zeros(len(is_wanted))
+    if len(wanted := is_wanted.nonzero()[0]):
+        found[wanted] = nulls.log_pvalues(whole, wanted)
+    np.minimum(tested, found[: len(least)] + penalty, out=tested)
+    np.maximum(tested, least, out=tested)
+    if totals:
+        needs_totals = joined([(each.totals or each.multiscale).sums.are_totals for each in tests])
+        tested[needs_totals] = np.maximum(tested[needs_totals], found[whole.sums.are_totals])

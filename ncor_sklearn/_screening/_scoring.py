@@ -73,8 +73,7 @@ class BlockScorer:
         scored.log_pvalues[where], test.penalty[where] = -np.inf, penalty
         # A wild value ruins the published statistics, and their threshold must not hide an effect.
         if not target.has_wild_values:
-            published = paper_log_pvalues(scored.statistic[where], target.n_rows)
-            test.least[where] = np.maximum(test.least[where], published)
+            test.least[where] = paper_log_pvalues(scored.statistic[where], target.n_rows)
         return (where & (test.least < np.log(WORTH_GUARDING))).nonzero()[0]
 
     def _score_mean(self, ncor: Floats) -> tuple[Scored, nulls.ColumnSums | None]:
@@ -182,11 +181,12 @@ class BlockScorer:
             log_pvalues, explained = judge_over_units(layout, problem.unit_tests[kind], spread)
             return Scored(statistic, effect_sums, log_pvalues, sums.acts_as_label, explained), sums
         weights = nulls.kernel_weights(sums.null, layout, overlap is None or overlap == 0)
-        least, null = nulls.least_log_pvalues(scores, sums, weights, layout, copies), sums.null
+        totals, null = nulls.totals_of(scores, sums, weights, layout, copies), sums.null
         if copies is not None and kind == "classes":
             null = null._replace(law=null.law.where(takes_copies, scores.law.under_copies(*copies)))
-        log_pvalues, penalty = np.full(len(least), np.inf), np.zeros(len(least))
-        test = Test(null, weights, least, penalty)
+        penalty = np.zeros(len(weights))
+        test = Test(nulls.NullTest(null, weights), totals, penalty - np.inf, penalty)
+        log_pvalues = penalty + np.inf
         return Scored(statistic, effect_sums, log_pvalues, sums.acts_as_label, test=test), sums
 
     def _takes_copies(self, layout: Layout) -> Bools:

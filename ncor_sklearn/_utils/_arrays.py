@@ -13,7 +13,8 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Value = TypeVar("Value")
 
-_ZERO, _INFINITY = np.array(0.0), np.array(np.inf)  # quicker to use than Python's numbers
+# Arrays are quicker to use than Python's numbers.
+_ZERO, _TINY, _INFINITY = np.array(0.0), np.array(1e-100), np.array(np.inf)
 _MAX_UNTHREADED, _MAX_UNTHREADED_DOT = 2**18, 10_000  # multiplications, in OpenBLAS
 _MIN_BLOCKING, _MAX_BLOCKING_ROWS = 2**16, 500
 
@@ -21,6 +22,11 @@ _MIN_BLOCKING, _MAX_BLOCKING_ROWS = 2**16, 500
 def ratio(top: Any, bottom: Any) -> Floats:
     """Divide, with 0 wherever the denominator is not positive."""
     return top / np.where(bottom > _ZERO, bottom, _INFINITY)
+
+
+def quotient(top: Any, bottom: Any) -> Floats:
+    """As ``ratio`` in half the time, if the numerator is exactly 0 wherever the denominator is."""
+    return top / (bottom + _TINY)
 
 
 def clamp(values: Any, low: Any, high: Any) -> Floats:
@@ -117,9 +123,9 @@ def joined(parts: Sequence[Value]) -> Value:
     first: Any = parts[0]
     if len(parts) == 1 or first is None:
         return first
-    if isinstance(first, tuple):
-        return type(first)(*map(joined, zip(*parts, strict=True)))  # type: ignore[return-value]
-    return np.concatenate(parts)  # type: ignore[arg-type, return-value]
+    if not isinstance(first, tuple):
+        return np.concatenate(parts)  # type: ignore[arg-type, return-value]
+    return first._make(map(joined, zip(*parts, strict=True)))  # type: ignore[attr-defined]
 
 
 def scramble(values: NDArray[Any]) -> NDArray[np.uint64]:

@@ -22,8 +22,12 @@ class Segments:
         self.edges, self.first = edges, edges[:-1]
         self.lengths: Ints = edges[1:] - self.first
         self.count, self.size = len(edges) - 1, edges.item(-1)
+        self._occupied = None  # the runs that are not empty, if some are
         if n_long is None:
-            n_long = self.count * (self.size >= LONG_RUN * self.count)
+            n_occupied = np.count_nonzero(self.lengths)
+            n_long = self.count * (self.size >= LONG_RUN * n_occupied)
+            if n_long > n_occupied:
+                self._occupied = self.lengths.nonzero()[0]
         self._n_long, self._long_size = n_long, edges.item(n_long)
 
     @classmethod
@@ -48,12 +52,6 @@ class Segments:
         starts[0] += self._n_long - 1
         return np.add.accumulate(starts, out=starts)[:size]
 
-    @cached_property
-    def _occupied(self) -> tuple[Ints, Ints]:
-        """The runs that are not empty, and their starts."""
-        runs = self.lengths.nonzero()[0]
-        return runs, self.first[runs]
-
     def sum(self, values: NDArray[Any]) -> Floats:
         """Add up each run."""
         n_long, split = self._n_long, self._long_size
@@ -62,12 +60,10 @@ class Segments:
             if n_long:
                 np.add.reduceat(values[:split], self.first[:n_long], 0, float, sums[:n_long])
             return sums
-        runs, first = self._occupied
-        found = np.add.reduceat(values, first, 0, float)
-        if len(runs) == self.count:
-            return found
+        if self._occupied is None:
+            return np.add.reduceat(values, self.first, 0, float)
         sums = np.zeros(self.count)
-        sums[runs] = found
+        sums[self._occupied] = np.add.reduceat(values, self.first[self._occupied], 0, float)
         return sums
 
     def dot(self, first: NDArray[Any], second: NDArray[Any]) -> Floats:
@@ -102,12 +98,28 @@ class Segments:
     def entries(self, runs: Ints) -> Ints:
         """Return the places of the entries of some runs."""
         lengths = self.lengths[runs]
-        places = (self.edges[runs + 1] - lengths.cumsum()).repeat(lengths)
+        places = (self.edges[1:][runs] - np.add.accumulate(lengths)).repeat(lengths)
         places += np.arange(len(places))
         return places
 
 
-class EqualSegments(Segments):
+class FilledSegments(Segments):
+    """Runs of which none is empty, and too few to need an index: one for each column, say."""
+
+    def __init__(self, edges: Ints) -> None:
+        super().__init__(edges, len(edges) - 1)
+
+    def sum(self, values: NDArray[Any]) -> Floats:
+        return np.add.reduceat(values, self.first, 0, float)
+
+    def dot(self, first: NDArray[Any], second: NDArray[Any]) -> Floats:
+        return np.add.reduceat(first * second, self.first, 0, float)
+
+    def repeat(self, values: NDArray[Any]) -> NDArray[Any]:
+        return values.repeat(self.lengths)
+
+
+class EqualSegments(FilledSegments):
     """Runs of one length, which are the rows of a matrix."""
 
     def __init__(self, count: int, length: int) -> None:

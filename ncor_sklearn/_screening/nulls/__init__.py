@@ -1,7 +1,7 @@
 """P-values that hold: one quadratic form, on scores for the mean, the spread or the classes."""
 
 from ._analysis import Analysis, analyse
-from ._combination import kernel_weights, log_pvalues, neighbour_log_pvalues
+from ._combination import NullTest, kernel_weights, log_pvalues, neighbour_log_pvalues
 from ._copies import Copies
 from ._deviations import Deviations, Spread
 from ._differences import difference_log_pvalues
@@ -9,7 +9,7 @@ from ._law import ScoreLaw
 from ._scores import ClassScores, NumericScores, Scores, VectorScores
 from ._spread import spread_scores
 from ._sums import ColumnSums, NullSums, sum_scores, variance_of_rows
-from ._totals import least_log_pvalues
+from ._totals import totals_of
 
 __all__ = [
     "Analysis",
@@ -18,6 +18,7 @@ __all__ = [
     "Copies",
     "Deviations",
     "NullSums",
+    "NullTest",
     "NumericScores",
     "ScoreLaw",
     "Scores",
@@ -26,10 +27,10 @@ __all__ = [
     "analyse",
     "difference_log_pvalues",
     "kernel_weights",
-    "least_log_pvalues",
     "log_pvalues",
     "neighbour_log_pvalues",
     "spread_scores",
     "sum_scores",
+    "totals_of",
     "variance_of_rows",
 ]

@@ -32,14 +32,15 @@ def analyse(scores: Scores, weights: Weights, layout: Layout) -> Analysis:
     """Sum the scores over the parts of each column."""
     k, parts = layout.block.n_columns, layout.parts
     totals = scores.totals(weights.values, layout.cells).reshape(-1, k, layout.most_cells + 1)
+    mean = (row_sums(totals) * weights.per_total).T
     totals = all_scales(totals.swapaxes(0, 1))
-    mean = row_sums(totals[..., :4]) * weights.per_total[:, None]
     totals -= weights.cells[:, None] * mean[..., None]
     between = sum_scales(squared_norms(totals) * weights.per_cell)
-    level_between = np.zeros(k)
     if len(layout.levels):
         level_between = scores.level_between(weights, mean, layout)
         between[:, -1] = parts.sum(level_between)
+    else:
+        level_between = np.zeros(k)
     cells = weights.cells if len(weights.cells) == k else weights.cells.repeat(k, axis=0)
     return Analysis(
         weights.total,

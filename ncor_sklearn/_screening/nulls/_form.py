@@ -31,13 +31,14 @@ class Moments(NamedTuple):
 def pooled_form(moments: Moments, law: ScoreLaw, n_units: Floats) -> QuadraticForm:
     """The cumulants of a quadratic form in independent scores with one law."""
     # The pooled variance comes from the same units, so a form that uses most of them varies less.
-    used = ratio(np.square(moments.trace), moments.square_trace * (n_units - 1)[:, None])
-    left = np.maximum(1 - used, 0)
-    variance = 2 * law.square_trace * moments.square_trace
-    skew = 4 * law.product_cube * moments.correction
-    third = 8 * law.cube_trace * moments.cube_trace + skew
+    trace, square_trace = moments.trace, moments.square_trace
+    used = ratio(trace * trace, square_trace * (n_units - 1.0)[:, None])
+    left = np.maximum(1.0 - used, 0.0)
+    variance = 2.0 * law.square_trace * square_trace
+    skew = 4.0 * law.product_cube * moments.correction
+    third = 8.0 * law.cube_trace * moments.cube_trace + skew
     # Large scores that meet move the form in steps, of which half a step is given back.
-    statistic = moments.quadratic - moments.trace - ratio(skew, 2 * variance)
+    statistic = moments.quadratic - trace - ratio(skew, variance + variance)
     return QuadraticForm(statistic, variance * left, third * left * left)
 
 
@@ -47,20 +48,17 @@ def own_form(moments: Moments, law: ScoreLaw) -> QuadraticForm:
     The squared traces are freed of their sampling noise as by Huynh and Feldt (1976), or many
     small parts would make the test timid.
     """
-    trace, noise = moments.trace, moments.correction
-    squared = np.maximum(trace * trace - 2 * noise, 0)
-    df = np.maximum(ratio(squared, moments.square_trace - 2 * noise), 1) / law.square_trace
+    trace, square_trace, noise = moments.trace, moments.square_trace, moments.correction
+    raw, twice_noise = trace * trace, noise + noise
+    squared = np.maximum(raw - twice_noise, 0.0)
+    df = np.maximum(ratio(squared, square_trace - twice_noise), 1.0) / law.square_trace
     # 1 for a chi-square, and more where a few parts dominate.
-    skew = ratio(trace * moments.cube_trace, np.square(moments.square_trace))
-    skew *= law.cube_trace / np.square(law.square_trace)
-    variance = 2 * trace * trace / df * (squared > _ROUNDING * trace * trace)
-    third = 4 * variance * trace / df * skew
-    return QuadraticForm(
-        moments.quadratic - trace,
-        variance,
-        third,
-        squared / (noise * skew * skew + _TINY * squared + _TINY**10),
-    )
+    skew = ratio(trace * moments.cube_trace, square_trace * square_trace)
+    skew *= law.cube_trace / (law.square_trace * law.square_trace)
+    variance = (raw + raw) / df * (squared > _ROUNDING * raw)
+    third = 4.0 * variance * trace / df * skew
+    variance_df = squared / (noise * skew * skew + _TINY * squared + _TINY**10)
+    return QuadraticForm(moments.quadratic - trace, variance, third, variance_df)
 
 
 def class_form(
@@ -105,17 +103,18 @@ def own_variances(
     square_trace: Floats,
     is_one_law: Floats,
 ) -> Variances:
-    """Estimate each part's variance from its rows. The other arrays are those of its column."""
+    """Estimate the variance of each part, none empty. The other arrays are those of its column."""
     weights, between, squares, variance_weights = parts
-    n_rows = np.maximum(ratio(weights * weights, variance_weights), 1)
+    n_rows = np.maximum(weights * weights / variance_weights, 1.0)
     # Under one law the own variance only guards the far tail, with a share of the raw squares.
-    guard = weights * (1 + guard_share * (squares / n_rows - 1))
-    if is_one_law.all():
+    guard = weights * (1.0 + guard_share * (squares / n_rows - 1.0))
+    if np.count_nonzero(is_one_law) == len(guard):
         return Variances(guard, np.zeros(len(guard)))
-    within = (squares - between) / np.maximum(n_rows - 1, 1)
+    n_others = n_rows - 1.0
+    within = (squares - between) / np.maximum(n_others, 1.0)
     # A few equal rows are no proof of a small variance, and one row is only its own square. Nor
     # are a few loud rows that agree in sign, as n of them do with probability 2^(1 − n).
-    by_signs = np.exp2(1 - np.minimum(n_rows, 64)) * np.minimum(squares / n_units, 1)
-    own = np.maximum(within, between * np.maximum(by_signs, 1 / (n_rows * n_rows * n_rows)))
-    own *= weights * (1 - is_one_law)
-    return Variances(own + guard * is_one_law, own * own / ((n_rows - 1) / square_trace + 2))
+    by_signs = np.exp2(np.maximum(-n_others, -63.0)) * np.minimum(squares / n_units, 1.0)
+    own = np.maximum(within, between * np.maximum(by_signs, 1.0 / (n_rows * n_rows * n_rows)))
+    own *= weights * (1.0 - is_one_law)
+    return Variances(own + guard * is_one_law, own * own / (n_others / square_trace + 2.0))

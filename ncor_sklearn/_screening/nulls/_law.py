@@ -48,6 +48,6 @@ class ScoreLaw(NamedTuple):
         cube_trace = self.cube_trace + (square_trace - self.square_trace) ** 1.5
         return self._replace(square_trace=square_trace, cube_trace=cube_trace)
 
-    def take(self, columns: Ints | slice) -> "ScoreLaw":
+    def take(self, columns: Ints) -> "ScoreLaw":
         """Return the law of some columns, shaped to serve all their kernels."""
-        return ScoreLaw._make(np.array(self)[:, columns, None])
+        return ScoreLaw._make(np.array(self).take(columns, 1)[..., None])

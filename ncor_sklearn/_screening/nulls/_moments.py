@@ -1,18 +1,22 @@
-"""The moments of all kernels side by side: the cosines, the fine cells, and the levels."""
+"""The moments of all kernels side by side: the cosines, fine cells, levels and neighbours."""
 
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils._arrays import Floats, Ints, ratio
-from ..._utils._segments import Segments
+from ..._utils._arrays import Floats, Ints, quotient, ratio
+from ..._utils._segments import FilledSegments, Segments
 from .._constants import COSINES
-from ..order import CELL_COUNTS, all_scales, scale_runs
+from ..order import CELL_COUNTS, all_scales, scale_runs, sum_scales
 from ._analysis import Analysis, squared_norms
-from ._form import Moments, Parts, Variances, own_variances
+from ._form import Moments, Parts, own_variances
 from ._kernels import cosine_moments, own_anova_moments, pooled_anova_cubes
 from ._sums import NullSums
+
+# Where the kernels stand.
+FINE_CELLS, LEVELS, NEIGHBOURS = slice(len(COSINES), -2), -2, -1
+ANOVA = slice(len(COSINES), -1)
 
 _FIRST_FINE = 2  # the scale of 27 cells, which resolve the cosines. Those cover what is coarser
 
@@ -21,7 +25,7 @@ class Scales(NamedTuple):
     """The scales that have kernels: that of the cosines, and all finer ones."""
 
     cells: slice  # among those of every scale
-    coarse: slice  # among these, the cosines' cells and the gaps
+    coarse: slice  # the first of them: the cosines' cells and the gaps
     lengths: Ints
     fine: Ints  # the numbers of cells that are tested for any pattern
 
@@ -35,84 +39,79 @@ def _scales(width: int) -> Scales:
     runs = scale_runs(width)
     first, fine = min(_FIRST_FINE, runs.count - 1), CELL_COUNTS[_FIRST_FINE : runs.count]
     lengths = runs.lengths[first:]
-    return Scales(slice(runs.first[first], None), slice(lengths[0]), lengths, fine)
+    start, stop = runs.edges[first : first + 2].tolist()
+    return Scales(slice(start, None), slice(start, stop), lengths, fine)
 
 
 def pooled_moments(sums: NullSums, chosen: Ints, levels: Segments) -> Moments:
     """``levels`` are those of all columns. The traces of an analysis of variance are its df."""
     analysis, scales = sums.analysis, scales_of(sums.analysis)
-    weights = analysis.cell_weights[chosen, scales.cells]
-    if (weights == weights[0]).all():  # as without ties
-        weights = weights[:1]
+    weights, total = analysis.cell_weights.take(chosen, 0), analysis.weight[chosen, None]
+    if not np.count_nonzero(weights != weights[0]):  # as without ties
+        weights, total = weights[:1], total[:1]
     cuts = slice(-len(scales.fine) - 1, None)
-    df = analysis.df[chosen, cuts]
-    cubes = np.zeros(df.shape)
+    coarse, totals = weights[:, scales.coarse], analysis.cell_totals[chosen, :, scales.coarse]
+    moments = _starting_with(cosine_moments(coarse, totals, coarse), scales)
+    moments[0, :, ANOVA] = analysis.between.take(chosen, 0)[:, cuts]
+    moments[1:4, :, ANOVA] = analysis.df.take(chosen, 0)[:, cuts]
     if len(scales.fine):
-        runs = Segments.of_lengths(scales.lengths[None].repeat(len(weights), axis=0).ravel())
-        cubes[:, :-1] = pooled_anova_cubes(weights.ravel(), runs).reshape(len(weights), -1)
+        moments[4, :, ANOVA] = sum_scales(pooled_anova_cubes(weights, total))[:, cuts]
     if levels.size > levels.count:
-        cubes[:, -1] = pooled_anova_cubes(analysis.level_weights, levels)[chosen]
-    weights = weights[:, scales.coarse]
-    totals = analysis.cell_totals[..., scales.cells][chosen, :, scales.coarse]
-    anova = Moments(analysis.between[chosen, cuts], df, df, df, cubes)
-    moments = _side_by_side(cosine_moments(weights, totals, weights), anova)
-    moments.quadratic[:] *= ratio(1.0, sums.variance[chosen, None])
-    return moments
+        cubes = pooled_anova_cubes(analysis.level_weights, levels.repeat(analysis.weight))
+        moments[4, :, LEVELS] = levels.sum(cubes)[chosen]
+    moments[0] *= ratio(1.0, sums.variance[chosen, None])
+    moments[0, :, NEIGHBOURS] = sums.neighbours.excess[chosen]
+    moments[2, :, NEIGHBOURS] = 0.5 * sums.neighbours.n_pairs[chosen]
+    return Moments._make(moments)
 
 
 def own_moments(sums: NullSums, chosen: Ints, levels: Segments) -> Moments:
-    """``levels`` are those of all columns."""
-    analysis, cells, at = sums.analysis, scales_of(sums.analysis).cells, levels.entries(chosen)
-    weights, totals = analysis.cell_weights[chosen, cells], analysis.cell_totals[chosen, :, cells]
-    squares, variance_weights = all_scales(np.array([each[chosen] for each in sums.cells]))[
-        ..., cells
-    ]
-    mean = analysis.mean[chosen, None]
-    squares -= 2 * (mean @ totals)[:, 0] + weights * np.vecdot(mean, mean)
-    totals = totals / np.sqrt(sums.variance[chosen, None, None])
-    squares /= sums.variance[chosen, None]
-    of_cells = Parts(weights, ratio(squared_norms(totals), weights), squares, variance_weights)
-    scale = levels.repeat(ratio(1.0, sums.variance))
-    between, squares = analysis.level_between * scale, sums.levels.squares * scale
-    of_levels = Parts(analysis.level_weights, between, squares, sums.levels.variance_weights)
-    # One flat array holds the cells of all columns, and then the levels of all.
-    parts = Parts._make(
-        np.concatenate([np.reshape(of_cells, (4, -1)), np.array(of_levels)[:, at]], axis=1)
-    )
-    n_levels = analysis.n_levels[chosen]
-    column = np.concatenate([chosen.repeat(weights.shape[1]), chosen.repeat(n_levels)])
-    law = sums.law
-    shared = [sums.guard_share, sums.n_units, law.square_trace, law.is_one_law]
-    variances = own_variances(parts, *np.array(shared).take(column, axis=1))
-    return moments_with(
-        variances, parts.weights, parts.between, totals, n_levels, scales_of(analysis)
-    )
+    """``levels`` are those of all columns. Of the neighbours there is only the statistic."""
+    analysis, scales, k = sums.analysis, scales_of(sums.analysis), len(chosen)
+    weights = analysis.cell_weights[chosen, scales.cells]
+    totals, mean = analysis.cell_totals[chosen, :, scales.cells], analysis.mean[chosen, None]
+    scatter = all_scales(np.array([each.take(chosen, 0) for each in sums.cells]))
+    squares, variance_weights = scatter[..., scales.cells]
+    squares = squares - 2.0 * (mean @ totals)[:, 0] - weights * np.vecdot(mean, mean)
+    of_cells = Parts(weights, quotient(squared_norms(totals), weights), squares, variance_weights)
+    of_levels = Parts(analysis.level_weights, analysis.level_between, *sums.levels)
+
+    # One flat array holds the cells of all columns, and then the levels of all, unless empty.
+    flat = [np.array(of_cells).reshape(4, -1), np.array(of_levels).take(levels.entries(chosen), 1)]
+    stacked = np.concatenate(flat, axis=1)
+    occupied = stacked[0].nonzero()[0]
+    lengths = np.concatenate([scales.lengths[None].repeat(k, 0).ravel(), analysis.n_levels[chosen]])
+    runs = FilledSegments(occupied.searchsorted(FilledSegments.of_lengths(lengths).edges))
+    columns = np.concatenate([chosen.repeat(len(scales.lengths)), chosen])
+    per_variance, law = ratio(1.0, sums.variance), sums.law
+    shared = [per_variance, sums.guard_share, sums.n_units, law.square_trace, law.is_one_law]
+    scale, *others = np.array(shared).take(columns, 1).repeat(runs.lengths, 1)
+    stacked = stacked.take(occupied, 1)
+    stacked[1:3] *= scale
+    parts = Parts._make(stacked)
+    variances = own_variances(parts, *others)
+    if np.count_nonzero(sums.are_totals):
+        np.copyto(variances.estimate, parts.squares, where=runs.repeat(sums.are_totals[columns]))
+
+    n_cells, of_all = runs.edges.item(-k - 1), np.zeros((2, weights.size))
+    for of_every_cell, of_occupied in zip(of_all, variances, strict=True):
+        of_every_cell[occupied[:n_cells]] = of_occupied[:n_cells]
+    coarse = slice(scales.lengths[0])
+    estimate, noise = of_all.reshape(2, k, -1)[..., coarse]
+    cosines = cosine_moments(weights[:, coarse], totals[..., coarse], estimate, noise)
+    moments = _starting_with(cosines, scales)
+    moments[0] *= per_variance[chosen, None]
+    anova = np.array(own_anova_moments(parts, variances, runs))
+    moments[..., FINE_CELLS] = anova[:, :-k].reshape(len(anova), k, -1)[..., : len(scales.fine)]
+    moments[..., LEVELS] = anova[:, -k:]
+    moments[0, :, NEIGHBOURS] = sums.neighbours.excess[chosen]
+    return Moments._make(moments)
 
 
-def moments_with(
-    variances: Variances,
-    weights: Floats,
-    between: Floats,
-    totals: Floats,
-    n_levels: Ints,
-    scales: Scales,
-) -> Moments:
-    """The parts are flat: first the cells that have ``totals``, then the levels."""
-    k, _, width = totals.shape
-    of_cells = (
-        each[: k * width].reshape(k, -1)[:, scales.coarse] for each in (weights, *variances)
-    )
-    cosines = cosine_moments(next(of_cells), totals[..., scales.coarse], *of_cells)
-    runs = Segments.of_lengths(np.concatenate([*[scales.lengths] * k, n_levels]))
-    anova = np.array(own_anova_moments(weights, between, *variances, runs))
-    fine = anova[:, :-k].reshape(len(anova), k, -1)[..., : len(scales.fine)]
-    return _side_by_side(cosines, Moments._make(np.concatenate([fine, anova[:, -k:, None]], 2)))
-
-
-def _side_by_side(cosines: Moments, others: Moments) -> Moments:
-    """A field with one row serves all columns."""
-    k, width = others.quadratic.shape
-    fields = np.empty((len(others), k, len(COSINES) + width))
-    for field, first, second in zip(fields, cosines, others, strict=True):
-        field[:, :-width], field[:, -width:] = first, second
-    return Moments._make(fields)
+def _starting_with(cosines: Moments, scales: Scales) -> Floats:
+    """Return (moments, k, kernels), with 0 for all but the cosines."""
+    k, n_cosines = cosines.quadratic.shape
+    moments = np.zeros((len(cosines), k, n_cosines + len(scales.fine) + 2))
+    moments[0, :, :n_cosines] = cosines.quadratic
+    moments[1:, :, :n_cosines] = np.array(cosines[1:])  # one row may serve all columns
+    return moments

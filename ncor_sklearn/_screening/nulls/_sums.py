@@ -43,6 +43,7 @@ class NullSums(NamedTuple):
     neighbours: Neighbours
     guard_share: Floats  # θ: how much of the raw squares guards the far tail under one law
     design_effect: Floats  # of a typical row
+    are_totals: Bools  # then the squares are the parts' variances
 
 
 class ColumnSums(NamedTuple):
@@ -71,9 +72,10 @@ def sum_scores(
     raw_squares = row_sums(squares)
     centred_squares = raw_squares - weights.total * np.vecdot(analysis.mean, analysis.mean)
     n_units, of_units = weights.total, centred_squares
-    if clustering is not None and weights.units is not None:
-        n_units = n_units - columns.sum(weights.units - np.minimum(weights.units, 1))
-        of_units = of_units - columns.dot(weights.units, clustering.within)
+    if clustering is not None and weights.values is not None:
+        of_tied = weights.values.take(clustering.tied)
+        n_units = n_units - clustering.columns.sum(of_tied - np.minimum(of_tied, 1.0))
+        of_units = of_units - clustering.columns.dot(of_tied, clustering.within)
     # A few dozen units show a skewed score's variance badly, so that of the rows is a floor.
     row_variance = centred_squares * weights.per_total
     variance = np.maximum(ratio(of_units, n_units - 1), row_variance)
@@ -107,7 +109,16 @@ def sum_scores(
         guard_share = clamp(HEAVY_TAIL_GUARD * squared_cv, guard_share, 1)
     law = scores.law.for_columns(k)
     null = NullSums(
-        analysis, law, variance, n_units, cells, levels, neighbours, guard_share, typical_effect
+        analysis,
+        law,
+        variance,
+        n_units,
+        cells,
+        levels,
+        neighbours,
+        guard_share,
+        typical_effect,
+        np.zeros(k, dtype=bool),
     )
     row_variance = row_variance * (variance > 0)
     return ColumnSums(

@@ -11,31 +11,33 @@ from ..._rows import MIN_UNITS
 from ..._utils._arrays import Bools, Floats, ratio, row_dots, row_sums
 from ..._utils._segments import with_next
 from .._constants import MAX_WEIGHTING_BIAS, UNSEEN_COPIES
-from ..order import Layout, all_scales
-from ._combination import FINE_KERNELS, combined
+from ..order import Layout
+from ._combination import NullTest
 from ._copies import Copies
-from ._form import Variances, own_form
 from ._law import ScoreLaw
-from ._moments import moments_with, scales_of
+from ._moments import FINE_CELLS
 from ._scores import Scores
-from ._sums import ColumnSums, mean_of_units
+from ._sums import ColumnSums, Neighbours, NullSums, Scatter, mean_of_units
+
+_COUNTLESS = 1e30  # pairs, so that the products' scatter is taken about 0
 
 
-def least_log_pvalues(
+def totals_of(
     scores: Scores, sums: ColumnSums, kernel_weights: Floats, layout: Layout, copies: Copies | None
-) -> Floats:
-    """Return the log p-value of the totals for the columns that need it, and −∞ for the others."""
-    least = np.full(layout.block.n_columns, -np.inf)
+) -> NullTest | None:
+    """It counts for the columns that ``are_totals`` marks. Return None if there is none."""
     needed = sums.may_be_copies
-    if needed.any():
+    if np.count_nonzero(needed):
         needed = needed & _weighting_is_biased(scores, sums, layout)
     if copies is not None:
         # A level may hold all the much-copied rows, and then the units do not show them.
         unseen = copies.design_effect > UNSEEN_COPIES * sums.null.design_effect
         needed = needed | (unseen & layout.many_valued & (layout.parts.lengths > 1))
-    if needed.any():
-        least[needed] = _log_pvalues(scores, sums, kernel_weights, layout, copies)[needed]
-    return least
+    if not np.count_nonzero(needed):
+        return None
+    kernel_weights = kernel_weights.copy()
+    kernel_weights[:, FINE_CELLS] = 0  # their borders depend on the copies
+    return NullTest(_null_sums(scores, sums, layout, copies, needed), kernel_weights)
 
 
 def _weighting_is_biased(scores: Scores, sums: ColumnSums, layout: Layout) -> Bools:
@@ -75,28 +77,28 @@ def _variances(
     return variances, law.where(unseen, scores.law.under_copies(*copies))
 
 
-def _log_pvalues(
-    scores: Scores, sums: ColumnSums, kernel_weights: Floats, layout: Layout, copies: Copies | None
-) -> Floats:
-    """Test by every kernel but the fine cells, whose borders depend on the copies."""
+def _null_sums(
+    scores: Scores, sums: ColumnSums, layout: Layout, copies: Copies | None, needed: Bools
+) -> NullSums:
     columns, analysis, by_rows = layout.block.columns, sums.by_rows, sums.weightings[0]
     variances, law = _variances(scores, sums, layout, copies)
     of_cells = layout.cells.sum(variances).reshape(columns.count, -1)
     of_levels = layout.with_rest(variances[layout.part_values], row_sums(of_cells))
-    scales = scales_of(analysis)
-    variances = np.append(all_scales(of_cells)[:, scales.cells], of_levels)
-    weights = analysis.cell_weights[:, scales.cells]
-    moments = moments_with(
-        Variances(variances, np.zeros(len(variances))),
-        np.append(weights, analysis.level_weights),
-        np.append(np.zeros(weights.size), analysis.level_between),
-        analysis.cell_totals[..., scales.cells],
-        analysis.n_levels,
-        scales,
-    )
     products = scores.neighbour_products(mean_of_units(scores, by_rows, layout), columns)
     assert by_rows.units is not None
     products *= with_next(np.multiply, by_rows.units, columns.last)
-    form, kernel_weights = own_form(moments, law.take(slice(None))), kernel_weights.copy()
-    kernel_weights[:, FINE_KERNELS] = 0
-    return combined(form, columns.sum(products), columns.dot(products, products), kernel_weights)
+    ones = np.ones(columns.count)
+    return NullSums(
+        analysis=analysis._replace(mean=np.zeros(analysis.mean.shape)),  # the squares are centred
+        law=law._replace(is_one_law=ones),
+        variance=ones,
+        n_units=analysis.weight,
+        cells=Scatter(of_cells, analysis.cell_weights[:, -of_cells.shape[1] :]),
+        levels=Scatter(of_levels, analysis.level_weights),
+        neighbours=Neighbours(
+            ones * _COUNTLESS, columns.sum(products), columns.dot(products, products)
+        ),
+        guard_share=ones,
+        design_effect=ones,
+        are_totals=needed,
+    )

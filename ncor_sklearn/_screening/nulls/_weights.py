@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils._arrays import Floats, clamp, ratio
+from ..._utils._arrays import Floats, Ints, clamp, quotient, ratio
+from ..._utils._segments import Segments
 from ..order import Layout, Weights
 from ._scores import Scores
 
@@ -23,30 +24,34 @@ class Clustering(NamedTuple):
     precision: Floats  # one over the standard error of ρ
     typical_others: Floats  # the other rows in a typical row's unit
     inflation: Floats  # of each value: 1 + eρ, where e is n − 1, or for a level the typical one
-    within: Floats  # of each value: the variance of its rows' scores
+    tied: Ints  # the units with several rows
+    columns: Segments  # those of each column
+    within: Floats  # of each of them: the variance of its rows' scores
 
     @classmethod
     def of(cls, scores: Scores, by_rows: Weights, layout: Layout) -> "Clustering | None":
         """Return None if no unit has several rows."""
-        columns, sizes = layout.block.columns, by_rows.units
-        if sizes is None or sizes.max() <= 1:
+        every, units = layout.block.columns, by_rows.units
+        if units is None or not len(tied := (units > 1.0).nonzero()[0]):
             return None
-        n_others, within = np.maximum(sizes, 1), scores.variances()
-        n_others -= 1
-        n_rows, n_repeats = by_rows.levels[layout.parts.last], columns.sum(n_others)
-        totals, squares = scores.totals(sizes, columns), columns.dot(sizes, scores.mean_squares)
-        per_row = ratio(1.0, n_rows)
-        variance = ratio(squares - np.vecdot(totals.T, totals.T) * per_row, n_rows - 1)
+        n_rows = by_rows.levels[layout.parts.last]
+        per_row = quotient(1.0, n_rows)
+        totals, squares = scores.totals(units, every).T, every.dot(units, scores.mean_squares)
+        variance = ratio(squares - np.vecdot(totals, totals) * per_row, n_rows - 1.0)
+
+        columns, sizes = Segments(tied.searchsorted(every.edges)), units.take(tied)
+        n_others, within = sizes - 1.0, scores.variances(tied)
+        n_repeats = columns.sum(n_others)
         unexplained = ratio(columns.dot(sizes, within), n_repeats * variance)
-        is_known = (n_repeats > 0) & (variance * n_rows > _NO_VARIANCE * squares)
-        correlation = clamp(1 - unexplained, 0, 1) * is_known
+        is_known = (n_repeats > 0.0) & (variance * n_rows > _NO_VARIANCE * squares)
+        correlation = clamp(1.0 - unexplained, 0.0, 1.0) * is_known
         # The rows of a level come in copies as often as the others do.
         typical_others = columns.dot(sizes, n_others) * per_row
-        n_others[layout.levels] = typical_others[layout.level_columns]
-        inflation = np.multiply(n_others, columns.repeat(correlation), out=n_others)
-        inflation += 1
-        precision = np.sqrt(ratio(n_rows * n_repeats, 2 * (n_rows - n_repeats)))
-        return cls(correlation, precision, typical_others, inflation, within)
+        inflation = np.ones(every.size)
+        inflation[tied] = 1.0 + n_others * columns.repeat(correlation)
+        inflation[layout.levels] = (1.0 + typical_others * correlation)[layout.level_columns]
+        precision = np.sqrt(ratio(0.5 * n_rows * n_repeats, n_rows - n_repeats))
+        return cls(correlation, precision, typical_others, inflation, tied, columns, within)
 
 
 def weigh_values(
@@ -60,4 +65,4 @@ def weigh_values(
         weights = weights / clustering.inflation
     if design_effect is not None:
         weights = weights / layout.block.columns.repeat(design_effect)
-    return layout.weigh(np.asarray(weights))
+    return layout.weigh(np.asarray(weights), by_rows.df)

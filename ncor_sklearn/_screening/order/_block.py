@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..._utils._arrays import Bools, Floats, Ints
 from ..._utils._caching import cached_property
-from ..._utils._segments import LONG_RUN, EqualSegments, Segments
+from ..._utils._segments import LONG_RUN, EqualSegments, FilledSegments, Segments
 from ..._utils._sorting import values_at
 from ._ranked import RankedTarget
 from ._zeros import Zeros
@@ -61,8 +61,10 @@ class SortedBlock:
     @cached_property
     def columns(self) -> Segments:
         """The values of each column."""
-        rows = EqualSegments(*self.x.shape)
-        return rows if self.values is None else Segments(self.values.edges.searchsorted(rows.edges))
+        if self.values is None:
+            return EqualSegments(*self.x.shape)
+        borders = np.arange(0, self.x.size + 1, self.x.shape[1])
+        return FilledSegments(self.values.edges.searchsorted(borders))
 
     @cached_property
     def sizes(self) -> Floats | None:
@@ -73,6 +75,16 @@ class SortedBlock:
         if self.zeros is not None:
             sizes[self.zero_values] = self.zeros.count
         return sizes
+
+    @cached_property
+    def has_gaps(self) -> Bools:
+        """Whether each column's last value is its gaps."""
+        return self.x[np.arange(self.n_columns), self._places[self.tags[:, -1]]] == np.inf
+
+    @property
+    def _places(self) -> Ints:
+        """The place in a row of ``x`` for each tag."""
+        return self.target.rows if self.zeros is None else np.arange(self.x.shape[1])
 
     @cached_property
     def zero_values(self) -> Ints:
@@ -140,9 +152,8 @@ class SortedBlock:
 
     def x_at(self, values: Ints) -> Floats:
         """Return x at some values."""
-        places = self.target.rows if self.zeros is None else np.arange(self.x.shape[1])
         rows = values if self.values is None else self.values.first[values]
-        return values_at(self.x, self.tags, places, rows)
+        return values_at(self.x, self.tags, self._places, rows)
 
     def means(self, in_order: Floats, by_rank: Floats, power: int = 1) -> Floats:
         """Average a function of y, or its square, at each value.
