@@ -89,13 +89,13 @@ class Trends:
         of_cells = np.append(np.cos(np.pi * (np.arange(n_cells) + 0.5) / n_cells), 0)
         cosine = layout.cells.repeat(np.tile(of_cells, block.n_columns))
         if block.zeros is None:
-            matrix = np.empty(block.x.shape)
+            matrix = np.empty(block.shape)
             np.put_along_axis(
                 matrix, block.tags, block.for_each_row(cosine).reshape(matrix.shape), 1
             )
         else:
             cosine = columns.subtract(cosine, cosine[block.zero_values])
-            starts = np.arange(0, block.x.size + 1, block.x.shape[1])
+            starts = block.borders
             matrix = sparse.csr_array(
                 (block.for_each_row(cosine), block.ranks, starts), (block.n_columns, n_rows)
             )

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._utils._arrays import Bools, Floats, clamp, ratio
+from .._utils._arrays import Bools, Floats, clamp, quotient, ratio
 from .._utils._segments import EqualSegments, Segments
 from ._shapes import SHAPES, cell_shapes
 from .nulls import Analysis, NumericScores, Scores
@@ -53,15 +53,12 @@ class EffectSums(NamedTuple):
         ncor: Floats | None = None,
     ) -> "EffectSums":
         """Without ``ncor`` the scores are those of spread."""
-        highest, ratios = np.full((2, block.n_columns), np.nan)
-        ratios[:] = np.nan if ncor is None else 1
+        zeros = np.zeros(block.n_columns)
+        highest, ratios = zeros + np.nan, zeros + (np.nan if ncor is None else 1.0)
         chosen = block.categorical.nonzero()[0]
         if len(chosen) and isinstance(scores, NumericScores) and scores.sizes is not None:
             values = block.columns.entries(chosen)
-            levels, mean = (
-                block.columns.take(chosen),
-                analysis.mean[chosen, 0],
-            )
+            levels, mean = block.columns.take(chosen), analysis.mean[chosen, 0]
             rows = scores.sizes[values]
             totals = levels.subtract(scores.means[values], mean) * rows
             shrunk = totals / (rows + 1)  # so that one odd row does not win
@@ -70,21 +67,22 @@ class EffectSums(NamedTuple):
             if ncor is None:
                 noise = (variance * design_effect)[chosen]
                 ratios[chosen] = _spread_ratio(rows * (rows > 1), totals, levels, mean, noise)
-        ncor = np.zeros(block.n_columns) if ncor is None else ncor
-        return cls(analysis, variance, design_effect, ncor, highest, ratios)
+        return cls(
+            analysis, variance, design_effect, zeros if ncor is None else ncor, highest, ratios
+        )
 
 
 def measure_effect(sums: EffectSums, log_pvalues: Floats) -> Effect:
     analysis, noise = sums.analysis, sums.variance * sums.design_effect
-    is_plain = np.count_nonzero(analysis.exceeds(2 * _CLEAR, noise), axis=1) > 0
-    shape, ratios = np.full(len(noise), float(SHAPES.index("other"))), sums.ratio.copy()
+    is_plain = analysis.exceeds(2 * _CLEAR, noise)
+    shape, ratios = np.zeros(len(noise)) + SHAPES.index("other"), sums.ratio.copy()
     if analysis.mean.shape[1] == 1:  # not classes
         # Nine cells, or three, and the gaps.
         coarse = slice(4, 14) if analysis.cell_weights.shape[1] > 4 else slice(0, 4)
         rows, totals = analysis.cell_weights[:, coarse], analysis.cell_totals[:, 0, coarse]
-        is_ordered = np.isnan(sums.highest)
-        shape[~is_ordered & (log_pvalues < _SHAPED_BELOW)] = SHAPES.index("level")
-        if len(some := (is_ordered & (log_pvalues < _SHAPED_BELOW)).nonzero()[0]):
+        is_shaped = log_pvalues < _SHAPED_BELOW
+        shape[is_shaped] = SHAPES.index("level")
+        if len(some := (np.isnan(sums.highest) & is_shaped).nonzero()[0]):
             shape[some] = cell_shapes(rows[some, :-1], totals[some, :-1], noise[some])
         if len(some := np.isnan(ratios).nonzero()[0]):
             cells, mean = EqualSegments(len(some), rows.shape[1]), analysis.mean[some, 0]
@@ -96,27 +94,27 @@ def measure_effect(sums: EffectSums, log_pvalues: Floats) -> Effect:
 
 def _explained(sums: EffectSums) -> Floats:
     """Return the adjusted R² of the cut that explains most beyond doubt."""
-    n_rows, design_effect = sums.analysis.weight[:, None], sums.design_effect[:, None]
-    df, ncor = sums.analysis.df * design_effect, sums.ncor
-    share = ratio(sums.analysis.between, n_rows * sums.variance[:, None])
-    adjusted = ratio(share * (n_rows - 1) - df, n_rows - 1 - df) * (df > 0)
-    doubt = _CLEAR * ratio(np.sqrt(2 * df * design_effect), n_rows)
-    assured = np.where(adjusted > 0, adjusted - doubt * (1 - adjusted), -np.inf)
-    best = np.arange(len(ncor)), assured.argmax(axis=1)
-    is_finer = ncor - ratio(_CLEAR * (1 - ncor), np.sqrt(n_rows[:, 0])) > np.maximum(
-        assured[best], 0
-    )
-    return clamp(np.where(is_finer, ncor, adjusted[best]), 0, 1)
+    analysis, ncor = sums.analysis, sums.ncor
+    n_rows, design_effect = analysis.weight, sums.design_effect
+    # Each row of the matrices is a cut.
+    df, n_free = analysis.df.T * design_effect, n_rows - 1.0
+    explained = analysis.between.T * ratio(n_free, n_rows * sums.variance)
+    adjusted = ratio(explained - df, n_free - df) * np.sign(df)
+    doubt = np.sqrt(df * (2.0 * design_effect)) * ratio(_CLEAR, n_rows)
+    assured = np.where(adjusted > 0.0, adjusted - doubt * (1.0 - adjusted), -np.inf)
+    best = assured.argmax(0), np.arange(len(ncor))
+    of_ncor = ncor - ratio(_CLEAR * (1.0 - ncor), np.sqrt(n_rows))
+    return clamp(np.where(of_ncor > np.maximum(assured[best], 0.0), ncor, adjusted[best]), 0.0, 1.0)
 
 
 def _spread_ratio(
     rows: Floats, totals: Floats, parts: Segments, mean: Floats, noise: Floats
 ) -> Floats:
     """Shrink the parts' log means as far as noise explains them, so that no effect gives 1."""
-    logs = np.log(np.maximum(1 + ratio(totals, rows * parts.repeat(mean)), _LEAST_SPREAD))
+    logs = np.log(np.maximum(1.0 + ratio(totals, rows * parts.repeat(mean)), _LEAST_SPREAD))
     noise, inverse = ratio(noise, mean * mean), ratio(1.0, parts.sum(rows))
     logs = parts.subtract(logs, parts.dot(rows, logs) * inverse)
-    excess = parts.dot(rows * logs, logs) - noise * (parts.sum(np.sign(rows)) - 1)
-    signal = rows * parts.repeat(np.maximum(excess, 0) * inverse)
-    logs *= ratio(signal, signal + parts.repeat(noise))
+    excess = parts.dot(rows * logs, logs) - noise * (parts.sum(np.sign(rows)) - 1.0)
+    signal = rows * parts.repeat(np.maximum(excess, 0.0) * inverse)
+    logs *= quotient(signal, signal + parts.repeat(noise))
     return np.exp(parts.max(logs) + parts.max(-logs))

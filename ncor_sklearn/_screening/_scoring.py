@@ -16,7 +16,7 @@ from ._effects import EffectSums
 from ._evidence import Scored, Test
 from ._problem import Problem
 from .order import ClassShares, Layout
-from .statistics import Differences, class_ncor, differences_of, ncor_of, paper_log_pvalues
+from .statistics import Differences, class_ncor, differences_of, gini_of, ncor_of, paper_log_pvalues
 
 # A row's two differences are shared with its neighbours, which about triples the variance.
 _DIFFERENCES_DESIGN_EFFECT = 3.0
@@ -114,9 +114,8 @@ class BlockScorer:
         means = either_side(paper.edges)
         means[block.columns.first] *= 2
         means[block.columns.last] *= 2
-        if block.sizes is not None and paper.gini is not None:
-            tied = (block.sizes > 1).nonzero()[0]
-            means[tied] = 2 * paper.gini[tied]
+        if block.sizes is not None:
+            means[block.tied] = 2 * gini_of(block, block.tied)
         scores = nulls.NumericScores(means, means, block.sizes)
         analysis = nulls.analyse(scores, self.layout.by_rows, self.layout)
         variance = (

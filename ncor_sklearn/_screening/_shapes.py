@@ -1,8 +1,10 @@
 """One word for how a score changes along a column."""
 
+from functools import cache
+
 import numpy as np
 
-from .._utils._arrays import Floats, ratio
+from .._utils._arrays import Floats, quotient, ratio, times
 
 # "level" stands for the name of a category's highest level.
 SHAPES = ("", "rising", "falling", "U", "hump", "other", "level")
@@ -16,25 +18,31 @@ _CURVED = 1.5  # times the trend, for a weak effect to be called a turn
 def cell_shapes(rows: Floats, totals: Floats, noise: Floats) -> Floats:
     """Return an index into SHAPES, from each column's cell sums and the variance of a row."""
     rows, totals = rows.T.copy(), totals.T.copy()
-    means = ratio(totals, rows)
-    margin = _Z * np.sqrt(ratio(noise, rows))
-    margin = np.maximum(margin, _LEAST_TURN * (means.max(axis=0) - means.min(axis=0)))
-    margin[rows == 0] = np.inf
+    means = quotient(totals, rows)
+    least = _LEAST_TURN * (np.maximum.reduce(means) - np.minimum.reduce(means))
+    margin = np.where(rows, np.maximum(_Z * np.sqrt(quotient(noise, rows)), least), np.inf)
     # The second half is the column upside down, whose valleys are the first half's peaks.
-    means, margin = np.hstack([means, -means]), np.hstack([margin, margin])
-    lows = means - margin
+    low, high = means - margin, means + margin
+    lows, highs = np.concatenate([low, -high], axis=1), np.concatenate([high, -low], axis=1)
     walls = np.minimum(np.maximum.accumulate(lows), np.maximum.accumulate(lows[::-1])[::-1])
-    valley, peak = (walls > means + margin).any(axis=0).reshape(2, -1)
+    valley, peak = np.logical_or.reduce(walls > highs).reshape(2, -1)
 
     # An effect too weak for that is named by the larger of its first two cosines.
-    cosines = np.cos(np.pi * np.outer([1, 2], (np.arange(len(rows)) + 0.5) / len(rows)))
-    weight, along = rows.sum(axis=0), cosines @ rows
-    spread = np.square(cosines) @ rows - ratio(along * along, weight)
-    along = cosines @ totals - ratio(along * totals.sum(axis=0), weight)
-    trend, curve = ratio(along, np.sqrt(np.maximum(spread - 1e-9 * weight, 0) * noise))
-    shapes = np.where(trend < 0, _RISING, _FALLING)
-    curved = np.abs(curve) > _CURVED * np.abs(trend)
-    shapes[curved] = np.where(curve > 0, _U, _HUMP)[curved]
-    shapes[np.maximum(np.abs(trend), np.abs(curve)) < _Z] = _OTHER
+    basis = _basis(len(rows))
+    moments, sums = times(rows.T, basis).T, times(totals.T, basis).T
+    mean = quotient(moments[1:3], moments[0])
+    spread = np.maximum(moments[3:] - mean * moments[1:3] - 1e-9 * moments[0], 0.0)
+    trend, curve = along = ratio(sums[1:3] - mean * sums[0], np.sqrt(spread * noise))
+    of_trend, of_curve = np.abs(along)
+    turn, line = np.where(curve > 0.0, _U, _HUMP), np.where(trend < 0.0, _RISING, _FALLING)
+    shapes = np.where(of_curve > _CURVED * of_trend, turn, line)
+    shapes[np.maximum(of_trend, of_curve) < _Z] = _OTHER
     shapes[valley], shapes[peak], shapes[valley & peak] = _U, _HUMP, _OTHER
     return shapes
+
+
+@cache
+def _basis(n_cells: int) -> Floats:
+    """Return as columns 1, the first two cosines, and their squares."""
+    cosines = np.cos(np.pi * np.outer((np.arange(n_cells) + 0.5) / n_cells, [0, 1, 2]))
+    return np.hstack([cosines, cosines[:, 1:] ** 2])

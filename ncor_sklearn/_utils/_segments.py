@@ -24,7 +24,7 @@ class Segments:
         self.count, self.size = len(edges) - 1, edges.item(-1)
         self._occupied = None  # the runs that are not empty, if some are
         if n_long is None:
-            n_occupied = np.count_nonzero(self.lengths)
+            n_occupied = int(np.count_nonzero(self.lengths))
             n_long = self.count * (self.size >= LONG_RUN * n_occupied)
             if n_long > n_occupied:
                 self._occupied = self.lengths.nonzero()[0]

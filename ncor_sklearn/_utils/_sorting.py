@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Bools, Floats, Ints, origins
-from ._segments import Segments
+from ._arrays import Bools, Floats, Ints, clamp, origins, runs
 
 _MAGNITUDE = 2**63 - 1
 _MIN_ROUNDED_CELLS = 2**14  # from here on, rounded numbers pay for a sort of their own
-_MIN_ROWS_FOR_TAGS = 2**13  # with fewer, their calls take longer than an argsort
+_MIN_ROWS_FOR_TAGS = 2**12  # with fewer, their calls take longer than an argsort
 _FIRST_ROWS = 16  # enough to tell most other columns from them
 _SCALES = 10.0 ** np.arange(5)[:, None, None]  # for up to four decimals
 _LARGEST = 2.0**29  # after scaling, so that with its range a row fits in int32
@@ -26,27 +25,31 @@ class InfiniteValueError(ValueError):
     """Carries the index of a column that holds infinity, for the caller to name."""
 
 
-def sort_tags(x: Floats, tags: Ints, places: Ints) -> tuple[Ints, Bools]:
+def sort_tags(x: Floats, tags: Ints, places: Ints) -> tuple[Floats, Ints, Bools]:
     """Sort each row of ``x`` by value and then by tag, with gaps last.
 
-    ``tags`` numbers the places in a row from 0, and ``places`` is its inverse. Returns the tags in
-    sorted order, and whether each starts a new value. In ``x``, gaps become infinity.
+    ``tags`` numbers the places in a row from 0, and ``places`` is its inverse. Returns ``x`` with
+    infinity for its gaps, the tags in sorted order, and whether each starts a new value.
     """
-    low, high, has_gaps = _ranges(x)
+    low, high = np.minimum.reduce(x, 1), np.fmax.reduce(x, 1)
+    if has_gaps := bool(np.count_nonzero(low != low)):
+        low, x = np.fmin.reduce(x, 1), np.fmin(x, np.inf)
+    if np.count_nonzero(is_infinite := (low == -np.inf) | (high == np.inf)):
+        raise InfiniteValueError(int(is_infinite.argmax()))
     rounded, codes = _rounded_numbers(x, low, high, has_gaps)
     if not len(rounded):
-        return _sort_floats(x, low, high, tags, places)
+        return x, *_sort_floats(x, low, high, tags, places)
     codes *= _tag_mask(x) + 1
     codes, is_new = _sort_keys(codes, tags)
     if len(rounded) == len(x):
-        return codes.astype(np.intp), is_new
+        return x, codes.astype(np.intp), is_new
     found, are_new = np.empty(x.shape, np.intp), np.empty(x.shape, bool)
     found[rounded], are_new[rounded] = codes, is_new
-    others = np.delete(np.arange(len(x)), rounded)
+    others = (np.bincount(rounded, None, len(x)) == 0).nonzero()[0]
     found[others], are_new[others] = _sort_floats(
-        x[others], low[others], high[others], tags, places
+        x.take(others, 0), low[others], high[others], tags, places
     )
-    return found, are_new
+    return x, found, are_new
 
 
 def argsort(values: NDArray[Any]) -> Ints:
@@ -54,7 +57,7 @@ def argsort(values: NDArray[Any]) -> Ints:
     if len(values) < _MIN_ROWS_FOR_TAGS or values.dtype != np.float64:
         return values.argsort()
     places = np.arange(len(values), dtype=np.int32)
-    return sort_tags(values[None].copy(), places, places)[0][0]
+    return sort_tags(values[None], places, places)[1][0]
 
 
 def distinct_values(values: NDArray[Any]) -> tuple[NDArray[Any], Ints, Ints]:
@@ -79,7 +82,7 @@ def distinct_values(values: NDArray[Any]) -> tuple[NDArray[Any], Ints, Ints]:
     return ascending.take(edges[:-1]), codes, edges[1:] - edges[:-1]
 
 
-def values_at(x: Floats, tags: Ints, places: Ints, where: Ints | None = None) -> Floats:
+def _values_at(x: Floats, tags: Ints, places: Ints, where: Ints | None = None) -> Floats:
     """Return x at some places of the flat sorted order, or at all."""
     if where is None:
         return x.take(places.take(tags) + origins(x)).reshape(-1)
@@ -89,46 +92,34 @@ def values_at(x: Floats, tags: Ints, places: Ints, where: Ints | None = None) ->
     return x.take(flat)
 
 
-def _ranges(x: Floats) -> tuple[Floats, Floats, bool]:
-    """Return each row's lowest and highest value, and whether gaps were turned into infinity."""
-    low, high = x.min(axis=1), x.max(axis=1)
-    unsure = (~(np.isfinite(low) & np.isfinite(high))).nonzero()[0]
-    if len(unsure):
-        some = x[unsure]
-        low[unsure], high[unsure] = np.fmin.reduce(some, axis=1), np.fmax.reduce(some, axis=1)
-        infinite = np.isinf(low) | np.isinf(high)
-        if infinite.any():
-            raise InfiniteValueError(int(infinite.argmax()))
-        x[unsure] = np.fmin(some, np.inf, out=some)
-    return low, high, bool(len(unsure))
-
-
 def _rounded_numbers(x: Floats, low: Floats, high: Floats, has_gaps: bool) -> tuple[Ints, Ints]:
     """Return the rows that hold few digits, and those as int32 from 0, with gaps last."""
     none = np.empty(0, np.intp)
     if x.size < _MIN_ROUNDED_CELLS:
         return none, none
     # The first rows tell how many decimals to try.
-    first = x[:, :_FIRST_ROWS].clip(-_LARGEST, _LARGEST)
-    fits = (np.rint(first * _SCALES) / _SCALES == first).all(axis=2)
-    scales = _SCALES[fits.argmax(axis=0), 0, 0]
+    first = clamp(x[:, :_FIRST_ROWS], -_LARGEST, _LARGEST)
+    fits = np.logical_and.reduce(np.rint(first * _SCALES) / _SCALES == first, 2)
+    scales = _SCALES.take(fits.argmax(0))
     n_steps = 2**31 // (_tag_mask(x) + 1) - 2
     is_small = (high < low + n_steps / scales) & (np.abs(low) < _LARGEST / scales)
-    rows = (is_small & fits.any(axis=0)).nonzero()[0]
+    rows = (is_small & np.logical_or.reduce(fits)).nonzero()[0]
     if len(rows) * x.shape[1] < _MIN_ROUNDED_CELLS:
         return none, none
-    values, scales = x if len(rows) == len(x) else x[rows], scales[rows, None]
+    values, scales = x if len(rows) == len(x) else x.take(rows, 0), scales[rows, None]
     if has_gaps:
-        values = np.minimum(values, (np.rint(high[rows, None] * scales) + 1) / scales)
-    if scales.max() == 1:
-        codes = restored = values.astype(np.int32)
-    else:
+        values = np.minimum(values, (np.rint(high[rows, None] * scales) + 1.0) / scales)
+    if np.count_nonzero(scales > 1.0):
         restored = values * scales
         codes = np.rint(restored, out=restored).astype(np.int32)
         restored /= scales
-    is_exact = (restored == values).all(axis=1)
+    else:
+        codes = restored = values.astype(np.int32)
+    is_exact = np.logical_and.reduce(restored == values, 1)
     codes -= np.rint(low[rows, None] * scales).astype(np.int32)
-    return (rows, codes) if is_exact.all() else (rows[is_exact], codes[is_exact])
+    if np.count_nonzero(is_exact) == len(rows):
+        return rows, codes
+    return rows[is_exact], codes[is_exact]
 
 
 def _sort_keys(keys: NDArray[Any], tags: Ints) -> tuple[Ints, Bools]:
@@ -151,16 +142,21 @@ def _sort_floats(
 ) -> tuple[Ints, Bools]:
     # An offset wastes bits. Subtraction is exact within a factor of two (Sterbenz's lemma).
     is_narrow = (high / 1.5 < low) | (high < low / 1.5)
-    bits = (x - np.where(is_narrow, low, 0)[:, None] if is_narrow.any() else x).view(np.int64)
+    bits = x - np.where(is_narrow, low, 0.0)[:, None] if np.count_nonzero(is_narrow) else x
+    bits = bits.view(np.int64)
+    # Whole numbers and float32 leave the lowest bits unused.
+    may_collide = np.count_nonzero(bits[:, :_FIRST_ROWS] & _tag_mask(x)) or bool(
+        np.bitwise_or.reduce(bits, None) & _tag_mask(x)
+    )
     keys = bits & (_MAGNITUDE ^ _tag_mask(x))
-    if (low < 0).any():  # from sign and magnitude to two's complement
+    if np.count_nonzero(low < 0.0):  # from sign and magnitude to two's complement
         signs = bits >> 63
         keys ^= signs
         keys -= signs
         del signs
     del bits
     found, is_new = _sort_keys(keys, tags)
-    if len(collisions := _collisions(x, found, places, is_new.reshape(-1))):
+    if may_collide and len(collisions := _collisions(x, found, places, is_new.reshape(-1))):
         _part_collisions(x, found.reshape(-1), places, is_new.reshape(-1), collisions)
     return found, is_new
 
@@ -168,19 +164,21 @@ def _sort_floats(
 def _collisions(x: Floats, tags: Ints, places: Ints, is_new: Bools) -> Ints:
     """Return the places that have the key of the one before, but not its value."""
     if len(is_new) - np.count_nonzero(is_new) > _FEW_REPEATS * len(is_new):
-        values = values_at(x, tags, places)
+        values = _values_at(x, tags, places)
         return ((values[1:] != values[:-1]) > is_new[1:]).nonzero()[0] + 1
     repeats = (~is_new).nonzero()[0]
     if not len(repeats):
         return repeats
-    return repeats[values_at(x, tags, places, repeats) != values_at(x, tags, places, repeats - 1)]
+    return repeats[_values_at(x, tags, places, repeats) != _values_at(x, tags, places, repeats - 1)]
 
 
 def _part_collisions(x: Floats, tags: Ints, places: Ints, is_new: Bools, collisions: Ints) -> None:
     """Reorder, in place, the runs of equal keys whose values differ."""
-    runs = Segments(np.append(is_new, True).nonzero()[0])
-    where = runs.entries(np.unique(runs.first.searchsorted(collisions, side="right") - 1))
-    values = values_at(x, tags, places, where)
+    starts = np.append(is_new, True).nonzero()[0]
+    ends = starts.searchsorted(collisions, side="right")
+    ends = ends[np.append(True, ends[1:] > ends[:-1])]
+    where = runs(starts[ends - 1], starts[ends] - starts[ends - 1])
+    values = _values_at(x, tags, places, where)
     order = np.lexsort((values, where // x.shape[1]))
     tags[where], values = tags[where[order]], values[order]
     is_new[where[1:]] |= values[1:] != values[:-1]

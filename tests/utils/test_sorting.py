@@ -17,6 +17,8 @@ COLUMNS = {
     "signed zeros": lambda rng: rng.choice([-0.0, 0.0, 1.0, 1e-320], N),
     "negative only": lambda rng: -rng.lognormal(size=N),
     "narrow": lambda rng: 1e9 + rng.random(N).round(6),
+    "float32": lambda rng: rng.normal(size=N).astype(np.float32)[rng.integers(N, size=N)],
+    "float32 but for one bit": lambda rng: np.r_[rng.integers(9, size=N - 1) / 64, 1 / 64 + 2**-58],
     "constant": lambda rng: np.full(N, 7),
 }
 
@@ -29,7 +31,10 @@ def test_the_order_is_that_of_a_stable_sort(rng, name, gaps):
     x[1:][rng.random(x[1:].shape) < gaps] = np.nan
     tags = rng.permutation(N)
     filled = np.fmin(x, np.inf)
-    found, is_new = sort_tags(x, tags, tags.argsort())
+    given = x.copy()
+    without_gaps, found, is_new = sort_tags(x, tags, tags.argsort())
+    np.testing.assert_array_equal(x, given)
+    np.testing.assert_array_equal(without_gaps, filled)
     for values, own, starts in zip(filled, found, is_new, strict=True):
         order = np.lexsort((tags, values))
         np.testing.assert_array_equal(own, tags[order])

@@ -23,9 +23,9 @@ class Analysis(NamedTuple):
     level_between: Floats
 
     def exceeds(self, z: Floats | float, variance: Floats) -> Bools:
-        """Tell for each cut whether its chi-square is z standard errors above its mean."""
+        """Tell whether the chi-square of any cut is z standard errors above its mean."""
         limit = (self.df + z * np.sqrt(self.df + self.df)) * variance[:, None]
-        return (self.between > limit) & (self.df > 0)
+        return row_sums(np.maximum(self.between - limit, 0.0) * self.df) > 0.0
 
 
 def analyse(scores: Scores, weights: Weights, layout: Layout) -> Analysis:

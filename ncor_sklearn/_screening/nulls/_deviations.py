@@ -138,7 +138,7 @@ def about_fit(layout: Layout, deviations: Deviations, fit: Fit) -> Spread:
     np.abs(absolute, out=absolute)
     if gain is not None:
         absolute *= block.for_each_row(gain)
-    matrix, zeros = absolute.reshape(block.x.shape), block.zeros
+    matrix, zeros = absolute.reshape(block.shape), block.zeros
     total = row_sums(matrix)
     if zeros is not None:
         at = block.zero_values

@@ -90,7 +90,7 @@ class Lines:
         margin = STRETCH_MISFIT / np.sqrt(count)
         noise *= (1 + np.minimum(margin, MOST_STRETCH_MISFIT) - 1 / count) / np.sqrt(2)
         if (is_tied := self.n_rows >= 2 * count).any() and stretches.sizes is not None:
-            variances = stretches.layout.block.tamed_variances.take(stretches.chosen)
+            variances = stretches.layout.block.tamed_variances(stretches.chosen)
             within = np.maximum(values.dot(stretches.sizes, variances), 0)
             within = _MEAN_DEVIATION * np.sqrt(ratio(within, self.n_rows - count))
             within *= 1 + 2 * margin

@@ -36,7 +36,7 @@ def between_neighbours(
     of_rows = others.of_rows
     if of_rows is not None:
         own = block.for_each_row(np.where(scores.sizes > 0, scores.means, np.nan))
-        of_rows = np.where(is_rough.repeat(block.x.shape[1]), own, of_rows)
+        of_rows = np.where(is_rough.repeat(block.width), own, of_rows)
     # Two differences that share a row correlate by a half at most.
     overlap = ratio(columns.sum(count == 2), n_kept)
     effect = is_rough * (1 + overlap) / (1 - overlap / 4)

@@ -8,12 +8,14 @@ It is the simplest that leaves no pattern in the residuals:
 4. the neighbouring value, wherever the mean cannot move much between the two.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils._arrays import Bools, Floats, Ints, clamp, ratio
+from ..._utils._arrays import Bools, Floats, Ints, quotient, ratio, row_counts
 from .._constants import (
     COMMON_SHARE,
     MAX_LABEL_SHARE,
@@ -34,9 +36,18 @@ from ._stretches import Stretches
 from ._sums import ColumnSums
 
 _BARELY_CLIPPED = 0.95  # of the variance is left, and clipping is not worth its pass
-# Tie-free columns take fewer passes about one median, which pays for scoring so many cells apart.
-_MIN_UNMOVED_CELLS = 2**15
+# One median takes fewer passes. That pays for scoring the other columns apart, and so twice, if
+# they have this many values fewer.
+_MIN_UNMOVED_VALUES = 2**15
 _NONE = np.empty(0, dtype=np.intp)
+
+
+class _Hints(NamedTuple):
+    """What the mean test says of each column."""
+
+    moved: Bools  # one median leaves a pattern
+    design_effect: Floats
+    label_share: Floats
 
 
 def spread_scores(
@@ -46,19 +57,17 @@ def spread_scores(
 
     ``mean`` are the sums of the mean test, and ``edges`` the differences of neighbouring values.
     """
-    block = layout.block
+    columns = layout.block.columns
     moved = _moves_the_mean(layout, deviations, mean)
-    chosen = moved.nonzero()[0]
+    chosen, hints = moved.nonzero()[0], _Hints(moved, mean.null.design_effect, mean.label_share)
     if not len(chosen):
         yield None, about_one_median(layout, deviations)
-    elif block.sizes is not None:
-        yield None, _about_tied(layout, deviations, mean, moved, edges)
-    elif (block.n_columns - len(chosen)) * block.target.n_rows < _MIN_UNMOVED_CELLS:
-        yield None, _about_lines(layout, deviations, edges, moved, moved)
+    elif columns.size - 2 * int(columns.lengths.dot(moved)) < _MIN_UNMOVED_VALUES:
+        yield None, _about_own_fits(layout, deviations, hints, edges)
     else:
-        yield np.where(moved, -1, np.arange(block.n_columns)), about_one_median(layout, deviations)
-        edges, moved = edges.reshape(block.x.shape)[chosen].reshape(-1), moved[chosen]
-        yield chosen, _about_lines(layout.take(chosen), deviations, edges, moved, moved)
+        yield np.where(moved, -1, np.arange(columns.count)), about_one_median(layout, deviations)
+        hints, edges = _Hints._make(each[chosen] for each in hints), edges[columns.entries(chosen)]
+        yield chosen, _about_own_fits(layout.take(chosen), deviations, hints, edges)
 
 
 def _moves_the_mean(layout: Layout, deviations: Deviations, mean: ColumnSums) -> Bools:
@@ -71,25 +80,29 @@ def _moves_the_mean(layout: Layout, deviations: Deviations, mean: ColumnSums) ->
         analysis, variance = analyse(scores, layout.by_rows, layout), deviations.variance
     # A shift moves the absolute residuals by its square, so on many rows a faint one is harmless.
     # A level may have few rows whatever the table has.
-    limit = clamp(np.sqrt(block.target.n_rows / 50), MISFIT_Z, MOST_MISFIT_Z)
+    limit = min(max(math.sqrt(block.target.n_rows / 50), MISFIT_Z), MOST_MISFIT_Z)
     z = np.array([limit] * (analysis.df.shape[1] - 1) + [MISFIT_Z])
     noise = variance * mean.null.design_effect
     agree = mean.null.neighbours.excess > limit * np.sqrt(mean.null.neighbours.n_pairs + 1)
     # Nor is an effect faint if a few rows hold it all.
     finest = slice(-layout.most_cells - 1, None)
-    in_cells = ratio(
+    in_cells = quotient(
         np.square(analysis.cell_totals[:, 0, finest]), analysis.cell_weights[:, finest]
     )
     agree |= in_cells.max(axis=1) > 2 * np.log(layout.n_cells / ONE_CELL_LEVEL) * noise
-    return analysis.exceeds(z, noise).any(axis=1) | (agree & ~block.categorical)
+    return analysis.exceeds(z, noise) | (agree & layout.ordered)
 
 
-def _about_tied(
-    layout: Layout, deviations: Deviations, mean: ColumnSums, moved: Bools, edges: Floats
-) -> Spread:
-    block, columns, sizes = layout.block, layout.block.columns, layout.block.sizes
-    assert sizes is not None
-    fewest = MIN_ROWS_FOR_FIT * np.where(layout.many_valued, 1, mean.null.design_effect)
+def _about_own_fits(layout: Layout, deviations: Deviations, hints: _Hints, edges: Floats) -> Spread:
+    block, columns, sizes, moved = (
+        layout.block,
+        layout.block.columns,
+        layout.block.sizes,
+        hints.moved,
+    )
+    if sizes is None:
+        return _about_lines(layout, deviations, edges, moved, moved)
+    fewest = MIN_ROWS_FOR_FIT * np.where(layout.many_valued, 1.0, hints.design_effect)
     large = (sizes >= columns.repeat(fewest)).nonzero()[0]
     column, of_large = layout.column_of(large), sizes[large]
     # One huge value, such as the zeros, says nothing about the size of the others.
@@ -97,11 +110,12 @@ def _about_tied(
     large_share = ratio(
         np.bincount(column, of_large, block.n_columns) - largest, block.target.n_rows - largest
     )
-    if (is_label := moved & (mean.label_share > MAX_LABEL_SHARE) & (large_share >= 0.5)).any():
+    is_label = moved & (hints.label_share > MAX_LABEL_SHARE) & (large_share >= 0.5)
+    if np.count_nonzero(is_label):
         large_share *= ~is_label | (_share_of_repeats(layout) < MAX_REPEATS)
-    on_lines = moved & (large_share < MEDIANS_SHARE) & ~block.categorical
+    on_lines = moved & (large_share < MEDIANS_SHARE) & layout.ordered
     has_median = (moved & ~on_lines)[column]
-    if not on_lines.any():
+    if not np.count_nonzero(on_lines):
         return about_fit(layout, deviations, Fit.of(block, moved, large[has_median]))
     # A line cannot serve the gaps, nor should one common value set it.
     is_apart = layout.is_level[large] & (of_large >= COMMON_SHARE * block.target.n_rows)
@@ -117,7 +131,8 @@ def _share_of_repeats(layout: Layout) -> Floats:
     assert block.values is not None
     repeats = ~block.is_new.reshape(-1)
     repeats[1:] &= block.tamed[1:] == block.tamed[:-1]
-    of_units = block.columns.sum(layout.without_levels(block.values.sum(repeats)))
+    repeats &= block.values.repeat(~layout.is_level)
+    of_units = row_counts(repeats.reshape(block.shape))
     return ratio(of_units, layout.by_rows.levels[layout.parts.last])
 
 
@@ -136,7 +151,7 @@ def _about_lines(
     misses = lines.misses()
     is_rough = lines.stretches.by_column(lines.n_rows * (misses - 0.5)) > 0
     is_rough |= lines.leave_a_pattern()
-    if len(spare) and is_rough.any():
+    if len(spare) and np.count_nonzero(is_rough):
         column, to_medians = layout.column_of(spare), np.zeros(block.n_columns, dtype=bool)
         to_medians[column] = is_rough[column]
         medians = np.sort(np.append(apart, spare[is_rough[column]]))
@@ -149,12 +164,12 @@ def _about_lines(
     fit = Fit.of(block, moved, medians, lines, ~misses)
     del lines  # as large as the block, several times over
     spread = about_fit(layout, deviations, fit)
-    if not is_rough.any():
+    if not np.count_nonzero(is_rough):
         return spread
     del fit
     stretches = Stretches.of(layout, is_rough, apart)
     spread = between_neighbours(spread, deviations, edges, stretches, is_rough)
     if about_lines is None or spread.of_rows is None:
         return spread
-    of_rows = np.where(is_rough.repeat(block.x.shape[1]), about_lines, spread.of_rows)
+    of_rows = np.where(is_rough.repeat(block.width), about_lines, spread.of_rows)
     return replace(spread, of_rows_about_lines=of_rows)

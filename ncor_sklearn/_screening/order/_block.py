@@ -10,61 +10,73 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._utils._arrays import Bools, Floats, Ints
+from ..._utils._arrays import Bools, Floats, Ints, origins
 from ..._utils._caching import cached_property
 from ..._utils._segments import LONG_RUN, EqualSegments, FilledSegments, Segments
-from ..._utils._sorting import values_at
 from ._ranked import RankedTarget
 from ._zeros import Zeros
+
+_TRUE = np.array([True])
 
 
 @dataclass
 class SortedBlock:
-    """k columns, each as a row of three matrices."""
+    """k columns, each as a row of two matrices."""
 
     target: RankedTarget
-    x: Floats  # unsorted, with infinity for a gap
-    tags: Ints  # in the order of x: each row's rank in y, or if sparse its place in `x`
+    x: Floats  # flat and unsorted, with infinity for a gap. It may hold other columns too
+    origins: Ints  # (k,): where each column starts in it
+    tags: Ints  # in the order of x: each row's rank in y, or if sparse its place in the column
     is_new: Bools  # in that order: the row starts a value
     categorical: Bools  # (k,)
     zeros: Zeros | None = None  # of sparse columns, whose matrices hold the stored rows
+
+    @classmethod
+    def of(
+        cls,
+        target: RankedTarget,
+        x: Floats,
+        tags: Ints,
+        is_new: Bools,
+        categorical: Bools,
+        zeros: Zeros | None = None,
+    ) -> "SortedBlock":
+        """``x`` has a row for each column."""
+        return cls(target, x.reshape(-1), origins(x)[:, 0], tags, is_new, categorical, zeros)
 
     def take(self, columns: Ints) -> "SortedBlock":
         """Return a block of some of the columns, in the order given."""
         if columns.tolist() == list(range(self.n_columns)):
             return self
-        matrices = self.x[columns], self.tags[columns], self.is_new[columns]
+        fields = self.origins, self.tags, self.is_new, self.categorical
         zeros = self.zeros and self.zeros.take(columns)
-        return SortedBlock(self.target, *matrices, self.categorical[columns], zeros)
+        return SortedBlock(self.target, self.x, *(each.take(columns, 0) for each in fields), zeros)  # type: ignore[call-arg]
 
-    @property
-    def n_columns(self) -> int:
-        return len(self.x)
+    def __post_init__(self) -> None:
+        self.shape = self.n_columns, self.width = self.tags.shape
 
-    @property
-    def starts(self) -> Ints:
-        """The first row of each column."""
-        return np.arange(0, self.x.size, self.x.shape[1])
+    @cached_property
+    def borders(self) -> Ints:
+        """The first row of each column, and the end."""
+        return np.arange(0, self.tags.size + 1, self.width)
 
     @cached_property
     def values(self) -> Segments | None:
         """The rows of each value, or None if no column has ties."""
-        if self.is_new.all():
+        if np.count_nonzero(self.is_new) == self.is_new.size:
             return None
-        edges = np.append(self.is_new, True).nonzero()[0]
+        edges = np.concatenate([self.is_new.reshape(-1), _TRUE]).nonzero()[0]
         # The leading columns may have long runs, whatever the others have.
-        width = self.x.shape[1]
-        firsts = edges.searchsorted(np.arange(0, self.x.size + 1, width))
-        is_short = LONG_RUN * (firsts[1:] - firsts[:-1]) > width
-        return Segments(edges, firsts.item(is_short.argmax() if is_short.any() else -1))
+        columns = FilledSegments(edges.searchsorted(self.borders))
+        short = (columns.lengths > self.width // LONG_RUN).nonzero()[0]
+        return Segments(edges, columns.edges.item(short[0] if len(short) else -1))
 
     @cached_property
     def columns(self) -> Segments:
         """The values of each column."""
         if self.values is None:
-            return EqualSegments(*self.x.shape)
-        borders = np.arange(0, self.x.size + 1, self.x.shape[1])
-        return FilledSegments(self.values.edges.searchsorted(borders))
+            return EqualSegments(*self.shape)
+        return FilledSegments(self.values.edges.searchsorted(self.borders))
 
     @cached_property
     def sizes(self) -> Floats | None:
@@ -77,21 +89,27 @@ class SortedBlock:
         return sizes
 
     @cached_property
+    def tied(self) -> Ints:
+        """The values that have several rows."""
+        assert self.values is not None
+        return (self.values.lengths > 1).nonzero()[0]
+
+    @cached_property
+    def ties(self) -> Segments:
+        """The ``tied`` values of each column."""
+        return Segments(self.tied.searchsorted(self.columns.edges))
+
+    @cached_property
     def has_gaps(self) -> Bools:
         """Whether each column's last value is its gaps."""
-        return self.x[np.arange(self.n_columns), self._places[self.tags[:, -1]]] == np.inf
-
-    @property
-    def _places(self) -> Ints:
-        """The place in a row of ``x`` for each tag."""
-        return self.target.rows if self.zeros is None else np.arange(self.x.shape[1])
+        return self._x_of(self.tags[:, -1], self.origins) == np.inf
 
     @cached_property
     def zero_values(self) -> Ints:
         """The value that is each sparse column's zero."""
         assert self.values is not None
-        n_negative = np.count_nonzero(self.x < 0, axis=1)
-        return self.values.edges.searchsorted(n_negative + self.starts)
+        is_negative = self.x.reshape(-1, self.width)[self.origins // self.width] < 0
+        return self.values.edges.searchsorted(is_negative.sum(axis=1) + self.borders[:-1])
 
     @cached_property
     def ranks(self) -> Ints:
@@ -135,6 +153,13 @@ class SortedBlock:
         return self.means(self.y, y, 2)
 
     @cached_property
+    def y_by_place(self) -> Floats:
+        """The sum of y times the row's place in its column, at each value."""
+        assert self.values is not None
+        terms = self.y.reshape(self.shape) * np.arange(self.width, dtype=np.float64)
+        return self.values.sum(terms.reshape(-1))
+
+    @cached_property
     def tamed_means(self) -> Floats:
         assert self.target.tamed is not None
         wild = self.target.has_wild_values
@@ -146,14 +171,18 @@ class SortedBlock:
         wild = self.target.has_wild_values
         return self.means(self.tamed, self.target.tamed, 2) if wild else self.y_mean_squares
 
-    @property
-    def tamed_variances(self) -> Floats:
-        return self.tamed_mean_squares - np.square(self.tamed_means)
+    def tamed_variances(self, values: Ints) -> Floats:
+        return self.tamed_mean_squares.take(values) - np.square(self.tamed_means.take(values))
 
-    def x_at(self, values: Ints) -> Floats:
-        """Return x at some values."""
-        rows = values if self.values is None else self.values.first[values]
-        return values_at(self.x, self.tags, self._places, rows)
+    def x_at(self, values: Ints, origins: Ints | None = None) -> Floats:
+        """Return x at some values. It is quicker with the ``origins`` of their columns."""
+        rows = values if self.values is None else self.values.first.take(values)
+        if origins is None:
+            origins = self.origins.take(rows // self.width)
+        return self._x_of(self.tags.take(rows), origins)
+
+    def _x_of(self, tags: Ints, origins: Ints) -> Floats:
+        return self.x.take(origins + (self.target.rows.take(tags) if self.zeros is None else tags))
 
     def means(self, in_order: Floats, by_rank: Floats, power: int = 1) -> Floats:
         """Average a function of y, or its square, at each value.
@@ -173,8 +202,8 @@ class SortedBlock:
 
     def in_row_order(self, values: NDArray[Any]) -> NDArray[Any]:
         """Put an entry for each row of a dense block back in the table's order, as a matrix."""
-        matrix = np.empty(self.x.shape, values.dtype)
-        starts = self.starts[:, None]
+        matrix = np.empty(self.shape, values.dtype)
+        starts = self.borders[:-1, None]
         matrix.reshape(-1)[(self.target.rows.take(self.tags) + starts).reshape(-1)] = values
         return matrix
 

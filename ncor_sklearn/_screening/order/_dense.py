@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._utils._arrays import Bools, Floats, Ints, spans
+from ..._utils._arrays import Bools, Floats, Ints, row_counts, spans
 from ..._utils._segments import LONG_RUN
 from ..._utils._sorting import InfiniteValueError, sort_tags
 from ._block import SortedBlock
@@ -28,12 +28,11 @@ def sort_dense(
     # the system after every block. Fetching them again can double the time.
     np.empty(min(256 * numbers.size, 31 * 2**20), np.uint8)
     for span in spans(n_columns, BLOCK_CELLS // n_rows):
-        x = _copied(numbers.T[span])
         try:
-            tags, is_new = sort_tags(x, target.ranks, target.rows)
+            x, tags, is_new = sort_tags(_as_rows(numbers.T[span]), target.ranks, target.rows)
         except InfiniteValueError as error:
             raise InfiniteValueError(span.start + error.args[0]) from None
-        whole = SortedBlock(target, x, tags, is_new, categorical[span])
+        whole = SortedBlock.of(target, x, tags, is_new, categorical[span])
         blocks = [(span.start + part, whole.take(part)) for part in _alike(is_new) if len(part)]
         del x, tags, is_new, whole
         while blocks:
@@ -43,7 +42,7 @@ def sort_dense(
 def _alike(is_new: Bools) -> list[Ints]:
     """Return the columns with ties, those with large values first, and the columns without."""
     n_rows = is_new.shape[1]
-    n_values = np.bitwise_count(np.packbits(is_new, axis=1)).sum(axis=1)
+    n_values = row_counts(is_new)
     untied = n_values == n_rows
     untied &= np.count_nonzero(untied) * n_rows >= _MIN_UNTIED_CELLS
     tied = (~untied).nonzero()[0]
@@ -52,8 +51,10 @@ def _alike(is_new: Bools) -> list[Ints]:
     return [*(tied[span] for span in spans(len(tied), most)), untied.nonzero()[0]]
 
 
-def _copied(x: NDArray[Any]) -> Floats:
-    """Copy to C order. Tiles keep a transposition in the cache."""
+def _as_rows(x: NDArray[Any]) -> Floats:
+    """Return float64 in C order. Tiles keep a transposition in the cache."""
+    if x.dtype == np.float64 and x.flags.c_contiguous and x.flags.aligned:
+        return x
     copy = np.empty(x.shape)
     is_by_row = abs(x.strides[1]) > abs(x.strides[0]) and len(x) > 1
     step = max(256, _TILE_CELLS // len(x)) if is_by_row else x.shape[1]

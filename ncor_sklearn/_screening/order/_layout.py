@@ -115,9 +115,8 @@ class Layout:
         """
         block, k = self.block, self.block.n_columns
         if values is None:
-            cells = self.cells.lengths.reshape(k, -1)
-            cells = cells[: k if np.count_nonzero(self.has_gaps) else 1].astype(np.float64)
-            total = np.full(k, float(block.x.shape[1]))
+            cells = self.cells.lengths.reshape(k, -1)[: k if len(self.gaps) else 1] + 0.0
+            total = np.full(k, float(block.width))
         else:
             cells = self.cells.sum(values).reshape(k, -1)
             total = row_sums(cells)

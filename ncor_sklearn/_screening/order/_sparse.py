@@ -71,4 +71,4 @@ def _sort_stored(matrix: Any, categorical: Bools, target: RankedTarget, width: i
         ranks = (target.class_counts.cumsum() - 1).take(stand_in, mode="clip")
     x[is_stored], ranks[is_stored] = by_rank.data, by_rank.indices
     zeros = Zeros(target, ranks, is_stored, target.n_rows - n_stored)
-    return SortedBlock(target, x, *sort_tags(x, places, places), categorical, zeros)
+    return SortedBlock.of(target, *sort_tags(x, places, places), categorical, zeros)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._utils._arrays import Bools, Floats, Ints, row_dots, row_sums
+from ..._utils._caching import cached_property
 from ._ranked import RankedTarget
 
 
@@ -20,8 +21,9 @@ class Zeros:
     def take(self, columns: Ints) -> "Zeros":
         return Zeros(self.target, self.ranks[columns], self.is_stored[columns], self.count[columns])
 
+    @cached_property
     def gini(self) -> Floats:
-        """Return the mean |y − y'| over the pairs of zeros."""
+        """The mean |y − y'| over the pairs of zeros."""
         target, n_stored = self.target, self.target.n_rows - self.count
         assert target.y is not None
         signs = np.arange(1.0, 2 * self.ranks.shape[1], 2) - n_stored[:, None].astype(np.float64)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._utils._arrays import Floats, Ints
+from ..._utils._segments import Segments
 from ..order import SortedBlock
 
 # Above this size a value's extremes and the variance of its `gini` are approximated. They weigh
@@ -12,72 +13,78 @@ from ..order import SortedBlock
 _LARGE = 48
 
 
+def gini_of(block: SortedBlock, values: Ints) -> Floats:
+    """Return the mean |y − y'| over the pairs of rows of some values, which ascend."""
+    assert block.values is not None
+    assert block.sizes is not None
+    assert block.target.y is not None
+    size, mean = block.sizes.take(values), block.y_means.take(values)
+    n_others = size - 1.0
+    if block.target.is_two_valued:
+        low, high = block.target.y[0], block.target.y[-1]
+        return 2.0 * (mean - low) * (high - mean) * size / np.maximum(n_others, 1.0)
+    # y ascends within a value, so Σ|y − y'| is a weighted sum of it.
+    first = block.values.first.take(values)
+    middle = (first - first // block.width * block.width) + 0.5 * n_others
+    gini = 4.0 * (block.y_by_place.take(values) / size - mean * middle) / np.maximum(n_others, 1.0)
+    if block.zeros is not None:
+        is_zero = np.isin(values, block.zero_values)
+        gini[is_zero] = block.zeros.gini[block.zero_values.searchsorted(values[is_zero])]
+    return gini
+
+
 class Moments(NamedTuple):
-    """One entry for each value."""
+    """One entry for each of some values."""
 
     size: Floats
     mean: Floats
     variance: Floats  # with divisor `size`
     gini: Floats  # the mean |y − y'| over the pairs of rows; 0 for one row
+    low: Floats  # the lowest y
+    high: Floats
+    first: Ints  # row
 
     @classmethod
-    def of(cls, block: SortedBlock) -> "Moments":
-        values, size, by_rank = block.values, block.sizes, block.target.y
-        assert values is not None
-        assert size is not None
-        assert by_rank is not None
-        mean = block.y_means
-        if block.target.is_two_valued:
-            variance = (mean - by_rank[0]) * (by_rank[-1] - mean)
-            return cls(size, mean, variance, 2 * variance * size / np.maximum(size - 1, 1))
-        variance = np.maximum(block.y_mean_squares - mean * mean, 0)
-        # y ascends within a value, so Σ|y − y'| is a weighted sum of it.
-        y, width = block.y, block.x.shape[1]
-        weighted = values.sum((y.reshape(-1, width) * np.arange(width, dtype=float)).reshape(-1))
-        start = values.first - block.columns.repeat(block.starts)
-        gini = 4 * (weighted / size - mean * (start + (size - 1) / 2)) / np.maximum(size - 1, 1)
-        if block.zeros is not None:
-            gini[block.zero_values] = block.zeros.gini()
-        # Rounding must not give a spread to equal values of y.
-        varies = y.take(values.first) < y.take(values.last)
-        if block.zeros is not None:
-            varies[block.zero_values] = True
-        return cls(size, mean, variance * varies, gini * varies)
-
-    def take(self, values: Ints) -> "Moments":
-        return Moments._make(field.take(values) for field in self)
-
-    def extremes(self, block: SortedBlock, values: Ints) -> tuple[Floats, Floats]:
-        """Return the lowest and the highest y. These moments are those of ``values``."""
+    def of(cls, block: SortedBlock, values: Ints) -> "Moments":
         assert block.values is not None
-        low, high = block.y[block.values.first[values]], block.y[block.values.last[values]]
-        large = (self.size > _LARGE).nonzero()[0]
-        low[large] = self.mean[large] - self.gini[large]
-        high[large] = self.mean[large] + self.gini[large]
-        return low, high
+        assert block.sizes is not None
+        size, mean = block.sizes.take(values), block.y_means.take(values)
+        first = block.values.first.take(values)
+        low, high = block.y.take(first), block.y.take(block.values.edges[1:].take(values) - 1)
+        variance = np.maximum(block.y_mean_squares.take(values) - mean * mean, 0.0)
+        varies = np.sign(high - low)  # rounding must not give a spread to equal values of y
+        gini = gini_of(block, values)
+        if block.zeros is not None:
+            varies = np.maximum(varies, np.isin(values, block.zero_values))
+        variance *= varies
+        gini *= varies
+        large = (size > _LARGE).nonzero()[0]
+        low[large], high[large] = mean[large] - gini[large], mean[large] + gini[large]
+        return cls(size, mean, variance, gini, low, high, first)
 
-    def gini_variance(self, block: SortedBlock, values: Ints) -> Floats:
-        """Estimate the variance of ``gini``, for values of four rows or more.
+    def gini_variance(self, block: SortedBlock, chosen: Ints) -> Floats:
+        """Estimate the variance of ``gini`` for some of the entries, which have four rows or more.
 
         It is gini² less the mean of |y₁ − y₂|·|y₃ − y₄| over four different rows.
         """
-        assert block.values is not None
-        size, squared = self.size, np.square(self.gini)
+        size, variance = self.size.take(chosen), self.variance.take(chosen)
+        squared = np.square(self.gini.take(chosen))
         # The factor is 1 for two values of y, and from 0.63 to 0.70 for the usual smooth laws.
-        result = 4 * (self.variance - (1 if block.target.is_two_valued else 2 / 3) * squared) / size
+        result = 4.0 * (variance - (1.0 if block.target.is_two_valued else 2 / 3) * squared) / size
         small = (size <= _LARGE).nonzero()[0]
         if not len(small):
             return result
-        rows = block.values.take(values[small])
-        size, squared = size[small], squared[small]
-        y = rows.subtract(block.y.take(block.values.entries(values[small])), self.mean[small])
+        chosen, size, squared = chosen[small], size[small], squared[small]
+        rows = Segments.of_lengths(size.astype(np.intp))
+        places = np.arange(rows.size)
+        y = block.y.take(rows.repeat(self.first[chosen] - rows.first) + places)
+        y -= rows.repeat(self.mean[chosen])
         # Half of row i's summed distance to the others is (i − n/2)·y[i] − (y[1] + ... + y[i]).
-        half = rows.subtract(np.arange(1.0, len(y) + 1), rows.first + size / 2)
+        half = places - rows.repeat(rows.first + (0.5 * size - 1.0))
         half *= y
-        half -= np.cumsum(y)
-        pairs = size * (size - 1)
-        disjoint = (
-            pairs**2 * squared + 4 * size**2 * self.variance[small] - 16 * rows.dot(half, half)
-        )
-        result[small] = squared - disjoint / (pairs * (size - 2) * (size - 3))
+        half -= np.add.accumulate(y)
+        pairs = size * (size - 1.0)
+        disjoint = pairs * pairs * squared + 4.0 * size * size * variance[small]
+        disjoint -= 16.0 * rows.dot(half, half)
+        result[small] = squared - disjoint / (pairs * (size - 2.0) * (size - 3.0))
         return result

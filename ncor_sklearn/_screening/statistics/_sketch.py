@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils._arrays import Bools, Floats, Ints, ratio
+from ..._utils._arrays import Bools, Floats, quotient, ratio
 from ..._utils._segments import Segments
-from ..order import SortedBlock
 from ._moments import Moments
 
 
@@ -34,19 +33,17 @@ class Sketch(NamedTuple):
     is_pair: Bools
 
     @classmethod
-    def of(cls, block: SortedBlock, moments: Moments, values: Ints) -> "Sketch":
-        """``moments`` are those of ``values``."""
-        low, high = moments.extremes(block, values)
-        size, mean, gini = np.maximum(moments.size, 2), moments.mean, moments.gini
-        outer, n_others, n_inner = 1 / size, size - 1, size - 2
-        per_inner = n_inner / (n_inner * n_inner + 1e-300)  # 0 for a pair
-        below, above = mean - low, high - mean
+    def of(cls, moments: Moments) -> "Sketch":
+        size, mean, gini = np.maximum(moments.size, 2.0), moments.mean, moments.gini
+        outer, n_others, n_inner = 1.0 / size, size - 1.0, size - 2.0
+        per_inner = quotient(n_inner, n_inner * n_inner)  # 0 for a pair
+        below, above = mean - moments.low, moments.high - mean
         middle = mean + (below - above) * per_inner
-        reach = (size * gini - 2 * (below + above)) * (n_others * per_inner * per_inner)
-        points = np.array([low, high, middle - reach, middle + reach])
-        leave_out = gini * (1 - outer) - np.array([below, above])
-        leave_out *= 2 * per_inner / n_others
-        return cls(points, outer, 0.5 - outer, leave_out, size == 2)
+        reach = (size * gini - 2.0 * (below + above)) * (n_others * per_inner * per_inner)
+        points = np.array([moments.low, moments.high, middle - reach, middle + reach])
+        leave_out = gini * (1.0 - outer) - np.array([below, above])
+        leave_out *= (per_inner + per_inner) / n_others
+        return cls(points, outer, 0.5 - outer, leave_out, n_inner == 0.0)
 
     def to_neighbours(self, has_next: Bools) -> Edges:
         """Return the edges between each value and the next in the sketch, where it has one."""
@@ -54,12 +51,16 @@ class Sketch(NamedTuple):
         np.abs(distances, out=distances)
         distances[2] += distances[3]
         distances[:3, 2] += distances[:3, 3]
-        outer, inner = self.outer, self.inner
-        before, after = np.zeros((2, 3, len(outer)))
-        after[:, :-1] = (distances[:3, 0] + distances[:3, 1]) * (outer[1:] * has_next[:-1])
-        after[:, :-1] += distances[:3, 2] * (inner[1:] * has_next[:-1])
-        before[:, 1:] = (distances[0, :3] + distances[1, :3]) * (outer[:-1] * has_next[:-1])
-        before[:, 1:] += distances[2, :3] * (inner[:-1] * has_next[:-1])
+        joined = has_next[:-1].astype(np.float64)
+        before, after = np.empty((2, 3, len(has_next)))
+        before[:, 0] = after[:, -1] = 0.0
+        for result, layers, others in (
+            (after[:, :-1], distances[:3].swapaxes(0, 1), slice(1, None)),
+            (before[:, 1:], distances[:, :3], slice(None, -1)),
+        ):
+            np.add(layers[0], layers[1], out=result)
+            result *= self.outer[others] * joined
+            result += layers[2] * (self.inner[others] * joined)
         return self._edges(before, after)
 
     def to_any_other(self, columns: Segments) -> Edges:
@@ -88,9 +89,9 @@ class Sketch(NamedTuple):
 
     def _edges(self, before: Floats, after: Floats) -> Edges:
         both = before + after
-        inside = (both[:2] - both[2] / 2) * self.leave_out
-        across_pair = (before[1] - before[0]) * (after[1] - after[0]) * self.is_pair / 4
-        dependence = inside[0] + inside[1] - across_pair
+        inside = (both[:2] - 0.5 * both[2]) * self.leave_out
+        across_pair = (before[1] - before[0]) * (after[1] - after[0]) * self.is_pair
+        dependence = inside[0] + inside[1] - 0.25 * across_pair
         return Edges(self._expected(before), self._expected(after), dependence)
 
 

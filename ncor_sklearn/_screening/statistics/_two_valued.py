@@ -8,22 +8,26 @@ import numpy as np
 
 from ..._utils._arrays import Floats, Ints
 from ..order import SortedBlock
-from ._moments import Moments
+from ._moments import gini_of
 from ._paper import LaggedSums
 
 
-def two_valued_in_order(block: SortedBlock, moments: Moments, edges: Floats) -> LaggedSums:
-    """Return the sums of nCor_|Δ|. ``edges`` is filled with the expected |Δ| to the next value."""
+def two_valued_in_order(block: SortedBlock) -> tuple[LaggedSums, Floats]:
+    """Return the sums of nCor_|Δ|, and each value's expected |Δ| to the next."""
     assert block.target.y is not None
-    columns, size, gini = block.columns, moments.size, moments.gini
-    share = moments.mean - block.target.y[0]
+    assert block.sizes is not None
+    columns, size, tied = block.columns, block.sizes, block.tied
+    share = block.y_means - block.target.y[0]
+    edges = np.empty(len(share))
     edges[:-1] = _differ(share[:-1], share[1:])
-    edges[columns.last] = 0
-    tied, before = (size > 1).nonzero()[0], np.append(0.0, edges[:-1])
-    around = _around_differences(block, tied, share, gini[tied], before[tied] * edges[tied])
+    edges[columns.last] = 0.0
+    before = np.concatenate([edges[-1:], edges[:-1]])
+    gini = np.zeros(len(share))
+    gini[tied] = of_tied = gini_of(block, tied)
+    around = _around_differences(block, tied, share, of_tied, before[tied] * edges[tied])
     # The first difference that starts in each value, and the last that ends in it.
     first, last = edges.copy(), before.copy()
-    first[tied] = last[tied] = gini[tied]
+    first[tied] = last[tied] = of_tied
     # A lacks the last two differences and B the first two.
     end, start = columns.last, columns.first
     before_end, after_start = np.maximum(end - 1, start), np.minimum(start + 1, end)
@@ -36,8 +40,8 @@ def two_valued_in_order(block: SortedBlock, moments: Moments, edges: Floats) -> 
     last[columns.last] = 0
     last[:-1] *= first[1:]
     last[tied] += around
-    n_changes = columns.sum(edges + 2 * size * moments.variance)
-    return LaggedSums(n_changes - ends, n_changes - ends, columns.sum(last))
+    shared = columns.sum(edges) + block.ties.dot(size[tied] - 1.0, of_tied) - ends
+    return LaggedSums(shared, shared, columns.sum(last)), edges
 
 
 def _second(size: Floats, beyond: Floats, edge: Floats, inside: Floats) -> Floats:
