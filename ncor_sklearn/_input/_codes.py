@@ -13,50 +13,39 @@ _MAX_SLOT_BITS = 16  # a larger hash table would leave the cache
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio, for Fibonacci hashing
 
 
-def equal_pairs(hashes: Hashes) -> tuple[Ints, Ints]:
-    """Return the places whose hash comes again, and for each the last place that holds it."""
-    earlier, last = _pairs_by_slot(hashes)
-    is_equal = hashes.take(earlier) == hashes.take(last)
-    if is_equal.all():
-        return earlier, last
-    # Hashes that lost their slot to another try again with other bits.
-    evicted = earlier[~is_equal]
-    more_earlier, more_last = equal_pairs(hashes.take(evicted) * GOLDEN)
-    earlier = np.concatenate([earlier[is_equal], evicted[more_earlier]])
-    return earlier, np.concatenate([last[is_equal], evicted[more_last]])
+def last_equal(hashes: Hashes) -> NDArray[np.intp]:
+    """Return, for each place, the last place that holds the same hash."""
+    last = _last_in_slot(hashes)
+    evicted = (hashes.take(last) != hashes).nonzero()[0]
+    if len(evicted):  # they lost their slot to another hash, and try again with other bits
+        last[evicted] = evicted.take(last_equal(hashes.take(evicted) * GOLDEN))
+    return last
 
 
-def _pairs_by_slot(hashes: Hashes) -> tuple[Ints, Ints]:
-    """As ``equal_pairs`` for the leading bits, which index a table with room to spare."""
+def _last_in_slot(hashes: Hashes) -> NDArray[np.intp]:
+    """As ``last_equal`` for the leading bits, which index a table with room to spare."""
     size = len(hashes).bit_length()
     bits = max(size + 1, min(size + 5, _MAX_SLOT_BITS))
-    slots = (hashes >> np.uint64(64 - bits)).view(np.int64)
-    places, table = np.arange(len(hashes), dtype=np.int32), np.empty(1 << bits, dtype=np.int32)
-    table[slots] = places  # the last write to a slot stays
-    owners = table.take(slots)
-    del slots, table
-    earlier = (owners != places).nonzero()[0]
-    return earlier, owners.take(earlier).astype(np.intp)
+    slots = (hashes >> np.uint64(64 - bits)).view(np.intp)
+    table = np.empty(1 << bits, dtype=np.int32)
+    table[slots] = np.arange(len(hashes), dtype=np.int32)  # the last write to a slot stays
+    slots[:] = table.take(slots)
+    return slots
+
+
+def equal_pairs(hashes: Hashes) -> tuple[Ints, Ints]:
+    """Return the places whose hash comes again, and for each the last place that holds it."""
+    last = last_equal(hashes)
+    earlier = (last != np.arange(len(last))).nonzero()[0]
+    return earlier, last.take(earlier)
 
 
 def factorize_hashes(hashes: Hashes) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Return each row's index among the distinct hashes, and a row that has each of them."""
-    bits = min(len(hashes).bit_length(), _MAX_SLOT_BITS)
-    slots = (hashes >> np.uint64(64 - bits)).view(np.int64)
-    table = np.full(1 << bits, -1)
-    table[slots] = np.arange(len(hashes))
-    used = (table >= 0).nonzero()[0]
-    rows = table[used]
-    table[used] = np.arange(len(used))
-    codes = table.take(slots)
-    # Hashes that lost their slot to another are sorted instead.
-    evicted = (hashes[rows].take(codes) != hashes).nonzero()[0]
-    if len(evicted):
-        distinct, ranks = np.unique(hashes[evicted], return_inverse=True)
-        codes[evicted] = ranks + len(rows)
-        rows = np.append(rows, np.empty(len(distinct), dtype=np.intp))
-        rows[codes[evicted]] = evicted
-    return codes, rows
+    """Return each row's index among the distinct hashes, and the last row that has each."""
+    last, code_at = last_equal(hashes), np.arange(len(hashes))
+    rows = (last == code_at).nonzero()[0]
+    code_at[rows] = np.arange(len(rows))
+    return code_at.take(last), rows
 
 
 def hash_text(text: NDArray[np.str_]) -> Hashes:
