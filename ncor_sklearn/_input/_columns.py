@@ -16,7 +16,7 @@ from ._column import KINDS, Column, fits_float64
 from ._containers import column_labels, is_frame, is_from, is_lazy
 from ._frames import (
     SMALL_CELLS,
-    has_large_values,
+    copy_plain,
     joined_text,
     plain_numbers,
     series_of,
@@ -39,13 +39,14 @@ class Columns:
         self.n_rows, self.n_columns = table.shape
         self.marked = np.zeros(self.n_columns, dtype=bool)  # named by `categorical_features`
         self.positions: Any = range(self.n_columns)  # of a part: those in the whole table
-        self.labels: list[Any] | None = None  # a frame's names for its columns
+        self.labels: Sequence[Any] | None = None  # a frame's names for its columns
         self.inspects_text = True  # for numbers and dates that would be lost as categories
         self._coded: dict[int, Column] = {}  # by position, and shared with the parts
         self._numbers: tuple[NDArray[Any], NDArray[np.intp]] | None = None  # see `keep_numbers`
         # The data is one array, or else a list of series.
         self._array: Any = self.table
-        self._series: list[Any] = []
+        self._series: Sequence[Any] = []
+        self.is_sparse, self.is_lazy = bool(sparse.issparse(table)), is_lazy(table)
         self._is_pandas = is_from("pandas", "DataFrame", table)
         if is_frame(table):
             self.labels, self._array = column_labels(table), single_block(table)
@@ -63,6 +64,7 @@ class Columns:
     def holding(self, array: Any) -> "Columns":
         """Return the same columns with their data in another array."""
         columns = copy(self)
+        columns.is_sparse, columns.is_lazy = bool(sparse.issparse(array)), is_lazy(array)
         columns.table = columns._array = as_stored(array)
         columns._numbers = None
         return columns
@@ -76,14 +78,6 @@ class Columns:
     def names(self) -> tuple[str, ...]:
         """The frame's column labels, or x0, x1, ... as in scikit-learn."""
         return tuple(map(self._name, range(self.n_columns)))
-
-    @property
-    def is_sparse(self) -> bool:
-        return bool(sparse.issparse(self._array))
-
-    @property
-    def is_lazy(self) -> bool:
-        return is_lazy(self._array)
 
     @property
     def is_dense(self) -> bool:
@@ -128,7 +122,7 @@ class Columns:
             return np.asarray(block), kinds
         # A chunk of a tall frame is one column, which need not be copied.
         alone = plain_numbers(self._series[0], rows) if len(self._series) == 1 else None
-        if alone is not None and not (_may_round(self._series[0]) and has_large_values(alone)):
+        if alone is not None and fits_float64(alone):
             return alone[:, None], kinds
         numbers = np.empty((self.n_columns, self.n_rows if rows is None else len(rows)))
         unread = self._copy_plain_series(numbers, rows)
@@ -172,7 +166,7 @@ class Columns:
 
     def _subset(self, chosen: slice | NDArray[np.intp]) -> "Columns":
         def pick(items: Any) -> Any:
-            return items[chosen] if isinstance(chosen, slice) else [items[at] for at in chosen]
+            return items[chosen] if isinstance(chosen, slice) else tuple(items[at] for at in chosen)
 
         subset = self.holding(None if self._array is None else self._array[:, chosen])
         vars(subset).pop("names", None)
@@ -228,33 +222,9 @@ class Columns:
         """Copy the series that need no reading to rows of ``numbers``, and return the others."""
         if self._array is not None:
             return range(self.n_columns)
-        others, maybe_rounded = [], []
-        for index, series in enumerate(self._series):
-            plain = plain_numbers(series, rows)
-            if plain is None:
-                others.append(index)
-                continue
-            numbers[index] = plain
-            if _may_round(series):
-                maybe_rounded.append(index)
-        return sorted(others + _rows_with_large_values(numbers, maybe_rounded))
-
-
-def _may_round(series: Any) -> bool:
-    """Tell whether a series of plain numbers holds integers that may be too long for float64."""
-    if isinstance(series, np.ndarray):
-        return series.dtype.kind != "f" and series.itemsize == 8
-    return bool(series.dtype.is_integer())
-
-
-def _rows_with_large_values(numbers: Floats, rows: list[int]) -> list[int]:
-    """Return those of the rows in which float64 may have rounded an integer."""
-    if not rows:
-        return []
-    is_short = numbers.shape[1] < _SHORT_ROWS
-    blocks = [numbers[rows]] if is_short else [numbers[row : row + 1] for row in rows]
-    is_large = np.concatenate([has_large_values(block, axis=1) for block in blocks])
-    return np.compress(is_large, rows).tolist()
+        return [
+            at for at, each in enumerate(self._series) if not copy_plain(each, rows, numbers[at])
+        ]
 
 
 def _is_plain(array: Any) -> bool:

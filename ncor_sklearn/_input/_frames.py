@@ -1,16 +1,18 @@
 """Take a frame apart into its columns, without copying them."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._utils._arrays import Ints
-from ._column import EXACT_INTEGERS
+from .._utils._arrays import Floats, Ints, dot
+from ._column import EXACT_INTEGERS, fits_float64
 from ._containers import is_from
 
 SMALL_CELLS = 2**20  # a copy of so few does no harm
 _LARGE = np.float64(EXACT_INTEGERS)
+_POLARS_LONG_INTEGERS = ("Int64", "UInt64")
 _POLARS_NUMBERS = frozenset(
     ["Float32", "Float64"] + [f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)]
 )
@@ -22,10 +24,14 @@ def series_of(frame: Any) -> list[Any]:
         return frame.get_columns()
     if not is_from("pandas", "DataFrame", frame):
         return frame.columns
+    return list(_pandas_series(frame))
+
+
+def _pandas_series(frame: Any) -> Iterator[Any]:
     # Building a Series costs more than screening a short column, so avoid it where pandas allows.
     if hasattr(frame, "_iter_column_arrays"):
-        return list(frame._iter_column_arrays())
-    return [series for _, series in frame.items()]
+        return frame._iter_column_arrays()
+    return (series for _, series in frame.items())
 
 
 def single_block(frame: Any) -> NDArray[Any] | None:
@@ -34,14 +40,12 @@ def single_block(frame: Any) -> NDArray[Any] | None:
         return _polars_block(frame)
     if not is_from("pandas", "DataFrame", frame):
         return None
-    dtypes = frame.dtypes.tolist()
-    if not isinstance(dtypes[0], np.dtype) or dtypes[0].kind not in "biuf" or len(set(dtypes)) > 1:
-        return None
-    if frame.size <= SMALL_CELLS:
-        return frame.to_numpy()
-    # `to_numpy` copies a frame of several blocks, so try it on one row first.
-    is_view = np.may_share_memory(frame.iloc[:1].to_numpy(), frame.iloc[:, 0].to_numpy())
-    return frame.to_numpy() if is_view else None
+    # `dtypes` is slow, and pandas has no public way to tell that `to_numpy` will not copy.
+    is_cheap = getattr(frame, "_can_fast_transpose", False) or (
+        frame.size <= SMALL_CELLS and getattr(frame, "_is_homogeneous_type", False)
+    )
+    is_plain = is_cheap and plain_numbers(next(_pandas_series(frame))) is not None
+    return frame.to_numpy() if is_plain else None
 
 
 def _polars_block(frame: Any) -> NDArray[Any] | None:
@@ -51,7 +55,7 @@ def _polars_block(frame: Any) -> NDArray[Any] | None:
     if not dtypes <= _POLARS_NUMBERS:
         return None
     numbers = frame.to_numpy()
-    may_round = numbers.dtype == np.float64 and not dtypes.isdisjoint(("Int64", "UInt64"))
+    may_round = numbers.dtype == np.float64 and not dtypes.isdisjoint(_POLARS_LONG_INTEGERS)
     return None if may_round and has_large_values(numbers) else numbers
 
 
@@ -80,23 +84,37 @@ def joined_text(all_series: dict[int, Any]) -> tuple[list[int], Any]:
     return [], None
 
 
-def has_large_values(numbers: NDArray[Any], axis: int | None = None) -> Any:
+def has_large_values(numbers: NDArray[Any]) -> bool:
     """Tell whether float64 may have rounded an integer to get these."""
-    highest, lowest = (each.reduce(numbers, axis, initial=0) for each in (np.fmax, np.fmin))
-    return (highest >= _LARGE) | (lowest <= -_LARGE)
+    highest, lowest = (each.reduce(numbers, None, initial=0) for each in (np.fmax, np.fmin))
+    return bool(highest >= _LARGE or lowest <= -_LARGE)
 
 
 def plain_numbers(series: Any, rows: Ints | None = None) -> NDArray[Any] | None:
     """Return a column of ordinary numbers as an array, with NaN for gaps, and None for any other.
 
-    Integers with gaps come as floats, so the caller must look out for large ones.
+    Nothing is rounded, so integers may be too long for float64.
     """
     if isinstance(series, np.ndarray):
-        is_plain = series.dtype.kind in "biuf" and series.itemsize <= 8
-        return take_rows(series, rows) if is_plain else None
-    if type(getattr(series, "dtype", None)).__name__ in _POLARS_NUMBERS:
-        return (series if rows is None else series[rows]).to_numpy()
-    return None
+        if series.dtype.kind not in "biuf" or series.itemsize > 8:
+            return None
+        return series if rows is None else series[rows]
+    dtype = type(getattr(series, "dtype", None)).__name__
+    if dtype not in _POLARS_NUMBERS:
+        return None
+    numbers = (series if rows is None else series[rows]).to_numpy()
+    is_converted = dtype in _POLARS_LONG_INTEGERS and numbers.dtype.kind == "f"  # for its gaps
+    return None if is_converted and has_large_values(numbers) else numbers
+
+
+def copy_plain(series: Any, rows: Ints | None, out: Floats) -> bool:
+    """Write a column of ordinary numbers to ``out``, and tell whether it was one, and fitted."""
+    plain = plain_numbers(series, rows)
+    if plain is None:
+        return False
+    out[...] = plain
+    # A sum of squares clears nearly all integers in one pass.
+    return plain.dtype.kind == "f" or dot(out, out) < EXACT_INTEGERS**2 or fits_float64(plain)
 
 
 def take_rows(array: NDArray[Any], rows: Ints | None) -> NDArray[Any]:

@@ -124,7 +124,7 @@ def is_nearly_unique(column: Column) -> bool:
 
 def _sort_out(noun: str, pattern: re.Pattern[str], labels: list[Any]) -> Quantities | None:
     """Tell the labels that fit a pattern from gaps and strays. Return None if too many stray."""
-    texts = list(map(str, labels))
+    texts = [str(label) for label in labels]
     shapes = shapes_of(texts)
     if all(map(pattern.fullmatch, shapes)):
         return Quantities(noun, texts, texts, shapes, [])
