@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._utils._caching import cached_property
+from .._utils._sorting import distinct_values
 
 KINDS = ("number", "category", "ordered", "date", "duration")
 SECONDS = {"D": 86400.0, "h": 3600.0, "m": 60.0, "s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
@@ -82,8 +83,9 @@ class Column:
         if self.levels is not None:
             return replace(self, kind="category")
         missing = np.isnan(self.values)
-        codes = np.full(len(missing), -1)
-        distinct, codes[~missing] = np.unique(self.exact[~missing], return_inverse=True)
+        codes, distinct = np.full(len(missing), -1), self.exact[:0]
+        if not missing.all():
+            distinct, codes[~missing], _ = distinct_values(self.exact[~missing])
         return Column(self.name, "category", codes, missing, self.labels_of(distinct))
 
     def labels_of(self, exact: NDArray[Any]) -> NDArray[np.object_]:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._utils._arrays import Ints
+from .._utils._sorting import distinct_values
 from ._columns import Columns
 from ._containers import as_array, is_frame, is_from
 from ._frames import series_of
@@ -26,7 +27,7 @@ def read_groups(groups: Any, columns: Columns) -> Ints:
         labels = series_of(labels)[0] if is_frame(labels) else labels[:, 0]
     column = from_series("groups", labels)
     _refuse_gaps("groups", np.isnan(column.values), "Drop those rows, or give them a label.")
-    return np.unique(column.exact, return_inverse=True)[1]
+    return distinct_values(column.exact)[1]
 
 
 def read_dates(columns: Columns) -> Ints | None:

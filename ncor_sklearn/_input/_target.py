@@ -1,6 +1,6 @@
 """y becomes a target: numbers, or class codes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -128,11 +128,13 @@ def _is_whole(values: NDArray[np.float64]) -> bool:
 
 def _without_unused_levels(column: Column) -> Column:
     """Return a column without gaps as categories that all occur."""
-    if column.kind in ("date", "duration") or not fits_float64(column.exact):
-        return column.as_category()
-    distinct, codes, _ = distinct_values(column.values)
-    levels = column.labels_of(distinct.astype(column.exact.dtype))
-    return replace(column, kind="category", exact=codes, missing=None, levels=levels)
+    if column.levels is not None:
+        counts = np.bincount(column.exact.astype(np.intp), minlength=len(column.levels))
+        if counts.all():
+            return column
+    distinct, codes, _ = distinct_values(column.exact)
+    levels = column.labels_of(distinct)
+    return Column(column.name, "category", codes, levels=levels, from_text=column.from_text)
 
 
 def _read_column(y: Any) -> tuple[str, Column]:

@@ -4,7 +4,7 @@ import pytest
 from oracles import METHODS, assert_same, mixed_table, results
 
 from ncor_sklearn import FunctionalRelevanceSelector
-from ncor_sklearn._input import read_variable
+from ncor_sklearn._input import Column, read_variable
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.uint64, np.float16, np.float32, bool])
@@ -50,3 +50,23 @@ def test_large_integers_keep_their_steps_from_an_origin():
     column = read_variable(pd.Series([2**62 + 3, None, 2**62 + 1], dtype="Int64")).column(0)
     np.testing.assert_array_equal(column.values_from(column.origin), [2, np.nan, 0])
     assert read_variable([3, 1]).column(0).origin == 0
+
+
+@pytest.mark.parametrize(
+    "exact",
+    [
+        np.array([2.5, np.nan, -1.0, 2.5]),
+        np.array([-100, 100, 3, 3], dtype=np.int8),
+        np.array([2**64 - 1, 2**64 - 2, 0, 0], dtype=np.uint64),
+        np.array([2**70 + 1, 2**70, -5, 2**70], dtype=object),
+        np.array([True, False, True, True]),
+        np.full(4, np.nan),
+    ],
+)
+@pytest.mark.parametrize("n_repeats", [0, 1, 3000])
+def test_categories_are_the_distinct_values_in_order(exact, n_repeats):
+    cells = np.tile(exact, n_repeats)
+    column = Column("x", "number", cells).as_category()
+    levels = sorted({cell for cell in cells.tolist() if cell == cell})
+    assert column.levels.tolist() == levels
+    assert column.exact.tolist() == [levels.index(c) if c == c else -1 for c in cells.tolist()]
