@@ -1,5 +1,6 @@
 """Number the distinct cells of a column, without sorting its rows."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from .._utils._arrays import Ints, scramble
 
 Hashes = NDArray[np.uint64]
 
-_MAX_SLOT_BITS = 16  # a larger hash table would leave the cache
+_MIN_SLOT_BITS = 18  # room costs nothing while the hash table stays in the cache
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio, for Fibonacci hashing
 
 
@@ -24,8 +25,7 @@ def last_equal(hashes: Hashes) -> NDArray[np.intp]:
 
 def _last_in_slot(hashes: Hashes) -> NDArray[np.intp]:
     """As ``last_equal`` for the leading bits, which index a table with room to spare."""
-    size = len(hashes).bit_length()
-    bits = max(size + 1, min(size + 5, _MAX_SLOT_BITS))
+    bits = max(len(hashes).bit_length() + 1, _MIN_SLOT_BITS)
     slots = (hashes >> np.uint64(64 - bits)).view(np.intp)
     table = np.empty(1 << bits, dtype=np.int32)
     table[slots] = np.arange(len(hashes), dtype=np.int32)  # the last write to a slot stays
@@ -48,11 +48,16 @@ def factorize_hashes(hashes: Hashes) -> tuple[NDArray[np.intp], NDArray[np.intp]
     return code_at.take(last), rows
 
 
+@lru_cache(maxsize=32)
+def odd_factors(places: range | tuple[int, ...]) -> Hashes:
+    """Return a random odd number for each place, to multiply its cell by in a hash of many."""
+    return scramble(np.asarray(places, dtype=np.int64)) | np.uint64(1)
+
+
 def hash_text(text: NDArray[np.str_]) -> Hashes:
     """Hash NumPy's fixed-width strings."""
     characters = np.ascontiguousarray(text).view(np.uint32).reshape(len(text), text.itemsize // 4)
-    factors = scramble(np.arange(characters.shape[1], dtype=np.uint64)) | np.uint64(1)
-    return np.einsum("ij,j->i", characters, factors)
+    return np.einsum("ij,j->i", characters, odd_factors(range(characters.shape[1])))
 
 
 def factorize_objects(cells: list[Any]) -> tuple[NDArray[np.intp], list[Any]]:

@@ -11,10 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._utils._arrays import Bools, Floats, Ints, scramble, sums_by
+from .._utils._arrays import Bools, Floats, Ints, scramble, spans, sums_by
 from ._chunks import map_chunks
+from ._codes import last_equal
 from ._column import KINDS
 from ._columns import Columns
+from ._counts import Condensed, count_values
 from ._repeats import SAMPLE_COLUMNS, growing_parts, hash_values, most_varied, repeated_rows
 from ._target import Target
 
@@ -26,7 +28,7 @@ MANY_VALUES = 35  # or more, and the equal values of a number may be copies
 _MAX_RARE_SHARE = 0.25  # a commoner value is a floor, a ceiling or a zero
 _ROUNDING = 1e-9  # so that a chance at the limit is not under it, in any order of the columns
 _FIRST_ROWS = 512  # nearly always show that y has ties
-_FIRST_BATCH_CELLS, _BATCH_CELLS = 2**14, 2**16
+_BATCH_CELLS = 2**16
 # Comparing so many rows with the whole table costs less than sorting a few of its columns.
 _MAX_COMPARED_ROWS, _MAX_COMPARED_CELLS = 4, 2**19
 _MIN_ROWS_PER_PATTERN = 8  # counting with weights costs about this many times more a row
@@ -37,8 +39,7 @@ class _Repeats(NamedTuple):
 
     rows: Ints  # one row of each
     counts: Ints
-    # If the whole table has few patterns: one row of each, repeated or not, and its count.
-    condensed: tuple[Ints, Ints] | None
+    condensed: Condensed | None  # the whole table, if it has few patterns
 
 
 class _Chance(NamedTuple):
@@ -78,7 +79,7 @@ def _count_repeats(earlier: Ints, last: Ints, n_rows: int) -> _Repeats:
         is_last = np.ones(n_rows, dtype=bool)
         is_last[earlier] = False
         distinct = is_last.nonzero()[0]
-        condensed = distinct, n_earlier[distinct] + 1
+        condensed = Condensed(distinct, n_earlier[distinct] + 1)
     rows = (n_earlier > 0).nonzero()[0]
     return _Repeats(rows, n_earlier[rows] + 1, condensed)
 
@@ -142,14 +143,16 @@ def _is_under(share: Any, limit: Any, n_rows: int) -> Any:
 
 def _most_varied_first(columns: Columns) -> Iterator[Columns]:
     """Yield each column once, in batches, and first those that are likely to decide."""
-    cells = _FIRST_BATCH_CELLS
+    width = max(_BATCH_CELLS // columns.n_rows, 1)
     for start in range(0, columns.n_columns, SAMPLE_COLUMNS):
         part = columns.part(start, min(start + SAMPLE_COLUMNS, columns.n_columns))
+        if part.n_columns <= width:
+            yield part
+            continue
         order = most_varied(part)[0].tolist()
-        while order:
-            width = max(cells // columns.n_rows, 1)
-            yield part.take(order[:width]) if width > 1 else part.part(order[0], order[0] + 1)
-            order, cells = order[width:], _BATCH_CELLS
+        for some in spans(len(order), width):
+            batch = order[some]  # one column need not be copied
+            yield part.take(batch) if len(batch) > 1 else part.part(batch[0], batch[0] + 1)
 
 
 def _chance(columns: Columns, repeats: _Repeats) -> _Chance:
@@ -159,30 +162,10 @@ def _chance(columns: Columns, repeats: _Repeats) -> _Chance:
 
 
 def _dense_chance(block: NDArray[Any], is_number: Bools, repeats: _Repeats) -> _Chance:
-    counts, is_many = np.empty((len(is_number), len(repeats.rows))), is_number.copy()
-    for at, values in enumerate(block.T):
-        distinct, totals = _value_counts(values, repeats.condensed)
-        counts[at] = totals.take(distinct.searchsorted(values[repeats.rows]))
-        is_many[at] &= len(distinct) >= MANY_VALUES
+    counts, n_values = count_values(block, repeats.rows, repeats.condensed)
+    is_many = is_number & (n_values >= MANY_VALUES)
     each = _value_chance(counts, repeats.counts, len(block), is_many[:, None])
     return _Chance(each.share.prod(axis=0), np.logical_or.reduce(each.has_rare_value))
-
-
-def _value_counts(
-    values: NDArray[Any], condensed: tuple[Ints, Ints] | None
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Return the distinct values of a column, with the gaps as one, and the count of each."""
-    if condensed is not None:
-        distinct, codes = np.unique(values[condensed[0]], return_inverse=True)
-        return distinct, np.bincount(codes, condensed[1])
-    ascending = values.astype(np.float64)  # which sorts faster than small integers do
-    ascending.sort()
-    stop = min(int(ascending.searchsorted(np.nan)) + 1, len(values))
-    is_edge = np.zeros(len(values) + 1, dtype=bool)
-    is_edge[0] = is_edge[-1] = True
-    np.not_equal(ascending[1:stop], ascending[: stop - 1], out=is_edge[1:stop])
-    edges = is_edge.nonzero()[0]
-    return ascending[edges[:-1]], edges[1:] - edges[:-1]
 
 
 def _sparse_chance(block: Any, is_number: Bools, repeats: _Repeats) -> _Chance:
@@ -190,10 +173,9 @@ def _sparse_chance(block: Any, is_number: Bools, repeats: _Repeats) -> _Chance:
     n_rows, n_stored = block.shape[0], np.diff(block.indptr)
     column = np.arange(len(n_stored)).repeat(n_stored)
     keys = hash_values(block.data) * (scramble(column) | np.uint64(1))
-    _, first, value, counts = np.unique(
-        keys, return_index=True, return_inverse=True, return_counts=True
-    )
-    n_values = np.bincount(column[first], minlength=len(n_stored)) + (n_stored < n_rows)
+    value = last_equal(keys)
+    counts = np.bincount(value)
+    n_values = np.bincount(column[counts > 0], minlength=len(n_stored)) + (n_stored < n_rows)
     pattern = np.full(n_rows, -1)
     pattern[repeats.rows] = np.arange(len(repeats.rows))
     held = (pattern[block.indices] >= 0).nonzero()[0]

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._utils._arrays import Ints, scramble, spans
+from .._utils._arrays import Ints, spans
 from ._chunks import map_chunks
-from ._codes import GOLDEN, Hashes, equal_pairs
+from ._codes import GOLDEN, Hashes, equal_pairs, odd_factors
 from ._columns import Columns
 from ._target import Target
 
@@ -117,7 +117,7 @@ def _add_hashes(hashes: Hashes, part: Columns, rows: Ints) -> None:
 
 def _hash_rows(columns: Columns, rows: Ints) -> Hashes:
     """Return a hash of each of the rows, which adds up over blocks of columns."""
-    salt = scramble(np.asarray(columns.positions, dtype=np.int64)) | np.uint64(1)
+    salt = odd_factors(columns.positions)
     if columns.is_sparse:
         block, hashes = columns.numbers()[0], np.zeros(columns.n_rows, dtype=np.uint64)
         cells = hash_values(block.data) * salt.repeat(np.diff(block.indptr))
