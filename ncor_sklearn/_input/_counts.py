@@ -38,8 +38,9 @@ def count_values(
 
 def _tallies(columns: NDArray[Any], rows: Ints) -> Iterator[_Tally]:
     """Count small whole numbers in bins, and sort any others."""
+    columns = np.ascontiguousarray(columns)  # so that a table stored by row is fetched once
     with np.errstate(invalid="ignore"):
-        whole = columns.astype(np.uint16, order="C")
+        whole = columns.astype(np.uint16)
     is_small = whole.max(axis=1) < _MAX_BINS_PER_ROW * columns.shape[1]
     is_binned = is_small & (whole == columns).all(axis=1)
     for values, bins, binned in zip(columns, whole, is_binned.tolist(), strict=True):
