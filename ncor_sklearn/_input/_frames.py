@@ -1,6 +1,5 @@
 """Take a frame apart into its columns, without copying them."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -24,14 +23,10 @@ def series_of(frame: Any) -> list[Any]:
         return frame.get_columns()
     if not is_from("pandas", "DataFrame", frame):
         return frame.columns
-    return list(_pandas_series(frame))
-
-
-def _pandas_series(frame: Any) -> Iterator[Any]:
     # Building a Series costs more than screening a short column, so avoid it where pandas allows.
     if hasattr(frame, "_iter_column_arrays"):
-        return frame._iter_column_arrays()
-    return (series for _, series in frame.items())
+        return list(frame._iter_column_arrays())
+    return [series for _, series in frame.items()]
 
 
 def single_block(frame: Any) -> NDArray[Any] | None:
@@ -40,12 +35,14 @@ def single_block(frame: Any) -> NDArray[Any] | None:
         return _polars_block(frame)
     if not is_from("pandas", "DataFrame", frame):
         return None
-    # `dtypes` is slow, and pandas has no public way to tell that `to_numpy` will not copy.
-    is_cheap = getattr(frame, "_can_fast_transpose", False) or (
-        frame.size <= SMALL_CELLS and getattr(frame, "_is_homogeneous_type", False)
-    )
-    is_plain = is_cheap and plain_numbers(next(_pandas_series(frame))) is not None
-    return frame.to_numpy() if is_plain else None
+    dtypes = frame.dtypes.tolist()
+    if not isinstance(dtypes[0], np.dtype) or dtypes[0].kind not in "biuf" or len(set(dtypes)) > 1:
+        return None
+    if frame.size <= SMALL_CELLS:
+        return frame.to_numpy()
+    # `to_numpy` copies a frame of several blocks, so try it on one row first.
+    is_view = np.may_share_memory(frame.iloc[:1].to_numpy(), frame.iloc[:, 0].to_numpy())
+    return frame.to_numpy() if is_view else None
 
 
 def _polars_block(frame: Any) -> NDArray[Any] | None:

@@ -85,10 +85,11 @@ def conclude(tested: Tested, target: Target, problem: Problem) -> tuple[Findings
         mean_shape = np.full(k, "other", dtype=object) if all_as_classes else mean_shape
 
     no_spread = np.nan if problem.target.y is None else 0.0
-    statistics = np.array([mean.statistic, spread.statistic])
-    ncor, ncor_abs_diff = _rounded(statistics * testable + 2) - 2
+    statistics = [mean.statistic * testable + 2.0, spread.statistic * testable + 2.0]
     others = mean.log_pvalues, spread_log_pvalues, mean.effect.explained, spread.effect.explained
-    of_mean, of_spread, variance_explained, spread_explained = _rounded(np.array(others) * testable)
+    rounded = _rounded(np.array([*statistics, spread.effect.ratio**testable, *others]))
+    ncor, ncor_abs_diff = rounded[:2] - 2.0
+    of_mean, of_spread, variance_explained, spread_explained = rounded[3:] * testable + 0.0
     return Findings(
         ncor=ncor,
         ncor_abs_diff=ncor_abs_diff + no_spread,
@@ -96,7 +97,7 @@ def conclude(tested: Tested, target: Target, problem: Problem) -> tuple[Findings
         spread_log_pvalues=of_spread,
         variance_explained=variance_explained,
         spread_explained=spread_explained,
-        spread_ratio=_rounded(spread.effect.ratio**testable) + no_spread,
+        spread_ratio=rounded[2] + no_spread,
         mean_shape=mean_shape,
         spread_shape=tested.spread_shape,
         n_values=tested.n_values,
@@ -111,7 +112,7 @@ def conclude(tested: Tested, target: Target, problem: Problem) -> tuple[Findings
 def _rounded(values: Floats) -> Floats:
     """Sums differ in their last bits with a column's place in a block. Equal columns must tie."""
     fraction, exponent = np.frexp(values)
-    return np.ldexp(np.rint(fraction * 2.0**38), exponent - 38) + 0.0
+    return np.ldexp(np.rint(fraction * 2.0**38), exponent - 38)
 
 
 def _either_reading(

@@ -142,11 +142,11 @@ def _sort_floats(
 ) -> tuple[Ints, Bools]:
     # An offset wastes bits. Subtraction is exact within a factor of two (Sterbenz's lemma).
     is_narrow = (high / 1.5 < low) | (high < low / 1.5)
-    bits = x - np.where(is_narrow, low, 0.0)[:, None] if np.count_nonzero(is_narrow) else x
-    bits = bits.view(np.int64)
+    offsets = np.where(is_narrow, low, 0.0)[:, None]
+    bits = (x - offsets if np.count_nonzero(offsets) else x).view(np.int64)
     # Whole numbers and float32 leave the lowest bits unused.
-    may_collide = np.count_nonzero(bits[:, :_FIRST_ROWS] & _tag_mask(x)) or bool(
-        np.bitwise_or.reduce(bits, None) & _tag_mask(x)
+    may_collide = any(
+        np.bitwise_or.reduce(some, None) & _tag_mask(x) for some in (bits[:, :_FIRST_ROWS], bits)
     )
     keys = bits & (_MAGNITUDE ^ _tag_mask(x))
     if np.count_nonzero(low < 0.0):  # from sign and magnitude to two's complement

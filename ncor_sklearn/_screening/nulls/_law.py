@@ -17,9 +17,10 @@ class ScoreLaw(NamedTuple):
 
     @classmethod
     def of(cls, numbers: Floats, is_one_law: bool) -> "ScoreLaw":
-        centred = numbers - numbers.sum() / len(numbers)
-        variance = dot(centred, centred) / len(numbers)
-        third = np.einsum("i,i,i", centred, centred, centred) / len(numbers)
+        centred = numbers - np.add.reduce(numbers) / len(numbers)
+        squares = centred * centred
+        variance = float(np.add.reduce(squares)) / len(numbers)
+        third = dot(squares, centred) / len(numbers)
         squared_skew = (third / variance) ** 2 / variance if variance > 0 else 0.0
         return cls(product_cube=squared_skew, is_one_law=is_one_law)
 

@@ -48,9 +48,15 @@ class SortedBlock:
         """Return a block of some of the columns, in the order given."""
         if columns.tolist() == list(range(self.n_columns)):
             return self
-        fields = self.origins, self.tags, self.is_new, self.categorical
-        zeros = self.zeros and self.zeros.take(columns)
-        return SortedBlock(self.target, self.x, *(each.take(columns, 0) for each in fields), zeros)  # type: ignore[call-arg]
+        return SortedBlock(
+            self.target,
+            self.x,
+            self.origins[columns],
+            self.tags.take(columns, 0),
+            self.is_new.take(columns, 0),
+            self.categorical[columns],
+            self.zeros and self.zeros.take(columns),
+        )
 
     def __post_init__(self) -> None:
         self.shape = self.n_columns, self.width = self.tags.shape

@@ -22,9 +22,10 @@ class ClassShares:
     @classmethod
     def of(cls, block: SortedBlock) -> "ClassShares":
         assert block.target.labels is not None
-        n_classes, labels = len(block.target.class_counts), block.target.labels.take(block.ranks)
+        n_classes = len(block.target.class_counts)
         if block.values is None or block.sizes is None:
-            return cls(n_classes, labels)
+            return cls(n_classes, block.in_order(block.target.labels))
+        labels = block.in_order(block.target.labels.astype(np.min_scalar_type(n_classes)))
         starts = np.append(block.is_new, True)
         starts[1:-1] |= labels[1:] != labels[:-1]
         entries = Segments(starts.nonzero()[0])
@@ -33,7 +34,7 @@ class ClassShares:
         if block.zeros is not None:
             counts[values.entries(block.zero_values)] = block.zeros.class_counts().reshape(-1)
         share = counts / values.repeat(block.sizes)
-        return cls(n_classes, labels.take(entries.first), share, values)
+        return cls(n_classes, labels.take(entries.first).astype(np.intp), share, values)
 
     def means(self, of_class: Floats) -> Floats:
         """Average a number for each class at each value."""

@@ -115,7 +115,7 @@ class Layout:
         """
         block, k = self.block, self.block.n_columns
         if values is None:
-            cells = self.cells.lengths.reshape(k, -1)[: k if len(self.gaps) else 1] + 0.0
+            cells = self.cells.lengths.reshape(k, -1)[: k if len(self.gaps) else 1].astype(float)
             total = np.full(k, float(block.width))
         else:
             cells = self.cells.sum(values).reshape(k, -1)

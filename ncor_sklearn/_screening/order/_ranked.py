@@ -23,11 +23,11 @@ class RankedTarget:
     tamed: Floats | None  # the same with wild values pulled in; `y` itself if there are none
     labels: Ints | None  # class codes, if y is or may be three classes or more
 
-    @property
+    @cached_property
     def n_rows(self) -> int:
         return len(self.rows)
 
-    @property
+    @cached_property
     def varies(self) -> bool:
         return self.y is None or bool(self.y[0] < self.y[-1])
 
@@ -62,8 +62,13 @@ class RankedTarget:
 
 def rank_target(target: Target) -> RankedTarget:
     """Sort y, and put it on a scale that no offset, unit or outlier disturbs."""
-    order, n = argsort(target.values), len(target.values)
-    y, rows, ranks = target.values.take(order), order.astype(np.int32), np.empty(n, np.int32)
+    values, n = target.values, len(target.values)
+    order: Ints
+    if target.n_classes:  # short integers are sorted by counting
+        order = values.astype(np.min_scalar_type(target.n_classes)).argsort(kind="stable")
+    else:
+        order = argsort(values)
+    y, rows, ranks = values.take(order), order.astype(np.int32), np.empty(n, np.int32)
     ranks[order] = np.arange(n, dtype=np.int32)
     del order
     labels = None
@@ -72,7 +77,7 @@ def rank_target(target: Target) -> RankedTarget:
     if target.n_classes > 2:
         return RankedTarget(ranks, rows, None, None, labels)
     y *= unit_scale(max(-y[0], y[-1]))
-    y -= y[(n - 1) // 2] / 2 + y[n // 2] / 2
+    y -= y.item((n - 1) // 2) / 2 + y.item(n // 2) / 2
     low, high = tame_range(y)
     has_wild_values = y[0] < low or y[-1] > high
     unit = high - low or 1.0

@@ -17,7 +17,7 @@ from ._paper import LaggedSums, ncor, ncor_abs_diff
 from ._sketch import Edges, Sketch
 from ._two_valued import two_valued_in_order
 
-_SKETCHES_AT_ONCE = 2**13  # each takes about 40 numbers, which should stay in the cache
+_SKETCHES_AT_ONCE = 2**14  # each takes about 40 numbers, which should stay in the cache
 _INWARD = np.array([[1], [-1]])
 
 
