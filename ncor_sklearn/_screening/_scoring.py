@@ -111,16 +111,19 @@ class BlockScorer:
     def _score_differences(self, paper: Differences) -> Scored:
         """Measure the spread by the paper's own differences, with no fit of the mean."""
         block = self.layout.block
-        means = either_side(paper.edges)
-        means[block.columns.first] *= 2
-        means[block.columns.last] *= 2
+        columns, after = block.columns, paper.edges
+        # A value's score is the sum of a difference on either side, or twice the one it has.
+        means = either_side(after)
+        means[columns.last] = 2 * after[columns.last - 1]
+        one_sided = np.concatenate([columns.first, columns.entries(block.categorical.nonzero()[0])])
+        means[one_sided] = 2 * after[one_sided]
         if block.sizes is not None:
             means[block.tied] = 2 * gini_of(block, block.tied)
         scores = nulls.NumericScores(means, means, block.sizes)
         analysis = nulls.analyse(scores, self.layout.by_rows, self.layout)
         variance = (
             _DIFFERENCES_VARIANCE * np.square(analysis.mean[:, 0])
-            + analysis.between.max(axis=1) / analysis.weight
+            + (analysis.between * np.sign(analysis.df)).max(axis=1) / analysis.weight
         )
         design_effect = np.full(block.n_columns, _DIFFERENCES_DESIGN_EFFECT)
         effect_sums = EffectSums.of(block, scores, analysis, variance, design_effect)

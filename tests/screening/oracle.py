@@ -92,6 +92,8 @@ def summed(column, n, m, q, effect, are_residuals=False):
     centred = m - w[unit] @ m[unit] / of_units
     products = a * np.sum(centred[1:] * centred[:-1], axis=1)
     scatter = w[unit] @ (within / variance + np.sum(centred**2, axis=1))[unit]
+    if scatter < 1e-12 * (w @ q):
+        products, scatter = 0 * products, 0
     t_n, n_n = products.sum() + a.sum() * scatter / of_units**2, np.minimum(a, 1).sum()
     label = np.clip(rho - (t_n / a.sum() if a.any() else 0), 0, rho)
     h = w * (1 + e * label) / (1 + e * rho)

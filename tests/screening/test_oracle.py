@@ -79,6 +79,14 @@ def test_many_small_categories_agree(rng):
     assert compare(1.0 * x, y, True) == {"medians"}
 
 
+def test_single_rows_with_one_score_agree(rng):
+    x = np.r_[rng.integers(8, size=397), 8, 9, 10][:, None] / 3
+    for _ in range(10):
+        y = rng.normal(size=400) + (x[:, 0] == 1) * 0.6
+        y[-3:] = 0.3
+        compare(x, y, False)
+
+
 def test_a_long_rough_column_agrees_on_its_own(rng):
     x = rng.random((1100, 1))
     y = 9 * np.sin(200 * x[:, 0]) + rng.normal(size=1100)

@@ -7,7 +7,9 @@ import pytest
 from oracles import METHODS, assert_same, mixed_table, results
 from scipy import sparse
 
+from ncor_sklearn import MeanOrSpreadSelector
 from ncor_sklearn._screening import _evidence
+from ncor_sklearn._screening.nulls import _spread
 from ncor_sklearn._screening.order import _dense
 from ncor_sklearn._screening.statistics import _tie_average
 
@@ -25,7 +27,52 @@ def test_a_column_does_not_depend_on_its_block(rng, monkeypatch, method, classes
     monkeypatch.setattr(_dense, "_BLOCK_VALUES", 500)
     monkeypatch.setattr(_evidence, "_MOST_WAITING", 3000)
     monkeypatch.setattr(_tie_average, "_SKETCHES_AT_ONCE", 50)
+    monkeypatch.setattr(_spread, "_MIN_UNMOVED_VALUES", -np.inf)
     assert_same(results(X[:, picks], y, method), alone[:, picks])
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("n", [200, 1500])
+@pytest.mark.parametrize("target", ["numeric", "two classes", "classes"])
+def test_a_column_does_not_depend_on_the_kinds_of_the_others(rng, method, n, target):
+    """Each kind of column leads a table of tie-free ones, and then one of all kinds."""
+    X, y = mixed_table(rng, n)
+    X = np.column_stack([X, np.r_[np.nan, rng.normal(size=n - 1)]])
+    X, is_category = np.hstack([X, X]), np.repeat([False, True], X.shape[1])
+    cuts = {"two classes": [3], "classes": [0, 3, 6]}
+    y = np.digitize(y, cuts[target]).astype(str) if target in cuts else y
+
+    def screened(picks):
+        return results(X[:, picks], y, method, categorical_features=is_category[picks])
+
+    alone = np.hstack([screened([index]) for index in range(X.shape[1])])
+    for first in range(X.shape[1]):
+        for picks in [first, 0, 0], [first, 0, *rng.permutation(X.shape[1])]:
+            assert_same(screened(picks), alone[:, picks])
+
+
+def test_a_leading_column_of_ids_makes_no_findings(rng):
+    X = pd.DataFrame(rng.normal(size=(3000, 200))).add_prefix("x")
+    X.insert(0, "id", [f"customer {row}" for row in range(len(X))])
+    assert MeanOrSpreadSelector().fit(X, rng.normal(size=len(X))).support_.mean() < 0.1
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("classes", [False, True])
+def test_the_names_of_categories_do_not_matter(rng, method, classes):
+    codes = rng.geometric(0.02, 200)
+    y = np.exp(codes % 3) * rng.normal(size=200)
+    X = np.column_stack([rng.permutation(1000)[codes] for _ in range(5)] + [rng.normal(size=200)])
+    found = results(X, y > 1 if classes else y, method, categorical_features=range(5))
+    assert_same(found[:, :5], found[:, [0] * 5])
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_a_table_with_gaps_is_only_read(rng, order):
+    X, y = mixed_table(rng)
+    X = np.asarray(np.where(rng.random(X.shape) < 0.1, np.nan, X), order=order)
+    expected, X.flags.writeable = results(X.copy(), y), False
+    assert_same(results(X, y), expected)
 
 
 @pytest.mark.parametrize("frame", [np.asarray, np.asfortranarray, pd.DataFrame, pl.DataFrame])

@@ -87,7 +87,9 @@ def sum_scores(
     cells = Scatter(squares, analysis.cell_weights[:, -squares.shape[1] :])
     levels = Scatter(_level_squares(scores, layout, analysis, centred_squares), weights.levels)
     scatter = (levels.squares - analysis.level_between)[layout.parts.last]
-    neighbours, pair_weight = _neighbours(scores, weights, layout, analysis.mean, variance, scatter)
+    # Units that all have one score must not agree by their rounding errors.
+    scale = ratio(scatter > _NO_VARIANCE * raw_squares, variance)
+    neighbours, pair_weight = _neighbours(scores, weights, layout, analysis.mean, scale, scatter)
     label_share, (acts_as_label, may_be_copies) = np.zeros(k), np.zeros((2, k), dtype=bool)
     typical_effect = np.ones(k) if design_effect is None else design_effect
     if clustering is not None:
@@ -148,14 +150,17 @@ def _neighbours(
     weights: Weights,
     layout: Layout,
     mean: Floats,
-    variance: Floats,
+    scale: Floats,
     scatter: Floats,
 ) -> tuple[Neighbours, Floats]:
-    """Also return the pairs' total weight. ``scatter`` is the units' Σ w·|s − their mean|²."""
+    """Also return the pairs' total weight.
+
+    ``scale`` is 1/σ², and ``scatter`` the units' Σ w·|s − their mean|².
+    """
     columns = layout.block.columns
     if len(layout.levels):  # or the units would agree whenever a level differs from them
         mean = mean_of_units(scores, weights, layout)
-    products, scale = scores.neighbour_products(mean, columns), ratio(1.0, variance)
+    products = scores.neighbour_products(mean, columns)
     pair_weight = count = (columns.lengths - 1).astype(np.float64)
     if weights.units is not None:
         pairs = with_next(np.multiply, weights.units, columns.last)

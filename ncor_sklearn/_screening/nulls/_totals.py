@@ -33,7 +33,7 @@ def totals_of(
         # A level may hold all the much-copied rows, and then the units do not show them.
         unseen = copies.design_effect > UNSEEN_COPIES * sums.null.design_effect
         needed = needed | (unseen & layout.many_valued & (layout.parts.lengths > 1))
-    if not np.count_nonzero(needed):
+    if not np.count_nonzero(needed := needed & (sums.null.variance > 0)):
         return None
     kernel_weights = kernel_weights.copy()
     kernel_weights[:, FINE_CELLS] = 0  # their borders depend on the copies

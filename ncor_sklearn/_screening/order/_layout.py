@@ -115,7 +115,8 @@ class Layout:
         """
         block, k = self.block, self.block.n_columns
         if values is None:
-            cells = self.cells.lengths.reshape(k, -1)[: k if len(self.gaps) else 1].astype(float)
+            lengths = self.cells.lengths.reshape(k, -1)
+            cells = lengths[: k if np.count_nonzero(lengths != lengths[0]) else 1].astype(float)
             total = np.full(k, float(block.width))
         else:
             cells = self.cells.sum(values).reshape(k, -1)

@@ -23,7 +23,7 @@ _INWARD = np.array([[1], [-1]])
 
 class Differences(NamedTuple):
     ncor_abs_diff: Floats  # of each column
-    edges: Floats  # of each value: the expected |y − y'| to the next, and 0 for a column's last
+    edges: Floats  # of each value: the expected |y − y'| to the next, or to any other category
 
 
 def ncor_of(block: SortedBlock) -> Floats:
@@ -63,7 +63,8 @@ def differences_of(block: SortedBlock) -> Differences:
     else:
         edges, statistics = np.zeros(columns.size), np.empty(block.n_columns)
     if len(categorical):
-        statistics[categorical] = _in_any_order(block, categorical).correlation(n_pairs)
+        sums, edges[columns.entries(categorical)] = _in_any_order(block, categorical)
+        statistics[categorical] = sums.correlation(n_pairs)
     return Differences(statistics, edges)
 
 
@@ -177,8 +178,8 @@ def _products_inside(block: SortedBlock, moments: Moments, edges: Edges) -> Floa
     return products
 
 
-def _in_any_order(block: SortedBlock, chosen: Ints) -> LaggedSums:
-    """Return the sums of some columns, if any value is as likely a neighbour as another."""
+def _in_any_order(block: SortedBlock, chosen: Ints) -> tuple[LaggedSums, Floats]:
+    """The same for some columns in which any value is as likely a neighbour as another."""
     n_rows, columns = block.target.n_rows, block.columns.take(chosen)
     moments = Moments.of(block, block.columns.entries(chosen))
     size, mean, variance, gini = moments[:4]
@@ -189,7 +190,8 @@ def _in_any_order(block: SortedBlock, chosen: Ints) -> LaggedSums:
     products = _across_any_edges(columns, np.where(size > 1, gini, edges.after))
     products += columns.sum(_products_inside(block, moments, edges))
     kept = (n_rows - 3) / (n_rows - 1)
-    return LaggedSums(np.array([totals] * 2) * kept, np.array([squares] * 2) * kept, products)
+    totals, squares = np.array([[totals] * 2, [squares] * 2]) * kept
+    return LaggedSums(totals, squares, products), edges.after
 
 
 def _across_any_edges(columns: Segments, terms: Floats) -> Floats:
