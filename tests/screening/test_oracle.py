@@ -82,8 +82,8 @@ def test_many_small_categories_agree(rng):
 def test_single_rows_with_one_score_agree(rng):
     x = np.r_[rng.integers(8, size=397), 8, 9, 10][:, None] / 3
     for _ in range(10):
-        y = rng.normal(size=400) + (x[:, 0] == 1) * 0.6
-        y[-3:] = 0.3
+        y = rng.normal(size=400) + (x[:, 0] == 1) * 0.4
+        y[-3:] = rng.normal()
         compare(x, y, False)
 
 
