@@ -109,7 +109,7 @@ def _weigh(waiting: Sequence[Scored]) -> Evidence:
     scored = joined([each._replace(test=None) for each in waiting])
     log_pvalues = scored.log_pvalues.copy()
     if tests := [each.test for each in waiting if each.test is not None]:
-        _conclude(tests, log_pvalues)
+        _finish(tests, log_pvalues)
     np.minimum(log_pvalues, 0, out=log_pvalues)
     effect = measure_effect(scored.effect_sums, log_pvalues)
     if scored.explained is not None:
@@ -118,14 +118,12 @@ def _weigh(waiting: Sequence[Scored]) -> Evidence:
     return Evidence(scored.statistic, log_pvalues, effect, scored.acts_as_label)
 
 
-def _conclude(tests: list[Test], log_pvalues: Floats) -> None:
+def _finish(tests: list[Test], log_pvalues: Floats) -> None:
     """Bring the leading ``log_pvalues`` up to date. The totals are tested with all the others."""
     totals = [each.totals for each in tests if each.totals is not None]
     whole = joined([each.multiscale for each in tests] + totals)
-    least, penalty = (
-        joined([each.least for each in tests]),
-        joined([each.penalty for each in tests]),
-    )
+    least = joined([each.least for each in tests])
+    penalty = joined([each.penalty for each in tests])
     tested, is_wanted = log_pvalues[: len(least)], whole.sums.are_totals.copy()
     is_wanted[: len(least)] = (tested > least) & (penalty < np.inf)
     found = np.zeros(len(is_wanted))

@@ -28,11 +28,12 @@ def cell_shapes(rows: Floats, totals: Floats, noise: Floats) -> Floats:
     valley, peak = np.logical_or.reduce(walls > highs).reshape(2, -1)
 
     # An effect too weak for that is named by the larger of its first two cosines.
-    basis = _basis(len(rows))
-    moments, sums = times(rows.T, basis).T, times(totals.T, basis).T
-    mean = quotient(moments[1:3], moments[0])
-    spread = np.maximum(moments[3:] - mean * moments[1:3] - 1e-9 * moments[0], 0.0)
-    trend, curve = along = ratio(sums[1:3] - mean * sums[0], np.sqrt(spread * noise))
+    basis = _powers_of_cosines(len(rows))
+    weight, of_cosines, of_squares = times(rows.T, basis).T.reshape(3, 2, -1)
+    total, along, _ = times(totals.T, basis).T.reshape(3, 2, -1)
+    mean = quotient(of_cosines, weight)
+    spread = np.maximum(of_squares - mean * of_cosines - 1e-9 * weight, 0.0)
+    trend, curve = along = ratio(along - mean * total, np.sqrt(spread * noise))
     of_trend, of_curve = np.abs(along)
     turn, line = np.where(curve > 0.0, _U, _HUMP), np.where(trend < 0.0, _RISING, _FALLING)
     shapes = np.where(of_curve > _CURVED * of_trend, turn, line)
@@ -42,7 +43,7 @@ def cell_shapes(rows: Floats, totals: Floats, noise: Floats) -> Floats:
 
 
 @cache
-def _basis(n_cells: int) -> Floats:
-    """Return as columns 1, the first two cosines, and their squares."""
-    cosines = np.cos(np.pi * np.outer((np.arange(n_cells) + 0.5) / n_cells, [0, 1, 2]))
-    return np.hstack([cosines, cosines[:, 1:] ** 2])
+def _powers_of_cosines(n_cells: int) -> Floats:
+    """Return as columns the first two cosines to the powers 0, 1 and 2."""
+    cosines = np.cos(np.pi * np.outer((np.arange(n_cells) + 0.5) / n_cells, [1, 2]))
+    return np.hstack([cosines**power for power in range(3)])

@@ -114,8 +114,9 @@ def spans(length: int, most: int) -> list[slice]:
 
 def runs(starts: Ints, lengths: Ints) -> Ints:
     """Return the indices of several runs, one run after another."""
-    shifts = (starts - offsets(lengths)).repeat(lengths)
-    return np.arange(len(shifts)) + shifts
+    places = (starts - offsets(lengths)).repeat(lengths)
+    places += np.arange(len(places))
+    return places
 
 
 def origins(matrix: NDArray[Any]) -> Ints:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _arrays
 from ._arrays import Bools, Floats, Ints, row_dots, row_sums, sums_by
 from ._caching import cached_property
 
@@ -97,10 +98,7 @@ class Segments:
 
     def entries(self, runs: Ints) -> Ints:
         """Return the places of the entries of some runs."""
-        lengths = self.lengths[runs]
-        places = (self.edges[1:][runs] - np.add.accumulate(lengths)).repeat(lengths)
-        places += np.arange(len(places))
-        return places
+        return _arrays.runs(self.first[runs], self.lengths[runs])
 
 
 class FilledSegments(Segments):

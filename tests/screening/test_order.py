@@ -11,7 +11,7 @@ from ncor_sklearn import MeanOrSpreadSelector
 from ncor_sklearn._screening import _evidence
 from ncor_sklearn._screening.nulls import _spread
 from ncor_sklearn._screening.order import _dense
-from ncor_sklearn._screening.statistics import _tie_average
+from ncor_sklearn._screening.statistics import _near_ties
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -26,7 +26,7 @@ def test_a_column_does_not_depend_on_its_block(rng, monkeypatch, method, classes
     monkeypatch.setattr(_dense, "_MIN_UNTIED_CELLS", 1)
     monkeypatch.setattr(_dense, "_BLOCK_VALUES", 500)
     monkeypatch.setattr(_evidence, "_MOST_WAITING", 3000)
-    monkeypatch.setattr(_tie_average, "_SKETCHES_AT_ONCE", 50)
+    monkeypatch.setattr(_near_ties, "_SKETCHES_AT_ONCE", 50)
     monkeypatch.setattr(_spread, "_MIN_UNMOVED_VALUES", -np.inf)
     assert_same(results(X[:, picks], y, method), alone[:, picks])
 

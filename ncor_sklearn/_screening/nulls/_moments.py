@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils._arrays import Floats, Ints, quotient, ratio
+from ..._utils._arrays import Ints, quotient, ratio
 from ..._utils._segments import FilledSegments, Segments
 from .._constants import COSINES
 from ..order import CELL_COUNTS, all_scales, scale_runs, sum_scales
 from ._analysis import Analysis, squared_norms
-from ._form import Moments, Parts, own_variances
+from ._form import Moments, Parts, Variances, own_variances
 from ._kernels import cosine_moments, own_anova_moments, pooled_anova_cubes
 from ._sums import NullSums
 
@@ -52,66 +52,85 @@ def pooled_moments(sums: NullSums, chosen: Ints, levels: Segments) -> Moments:
     cuts = slice(-len(scales.fine) - 1, None)
     coarse, totals = weights[:, scales.coarse], analysis.cell_totals[chosen, :, scales.coarse]
     moments = _starting_with(cosine_moments(coarse, totals, coarse), scales)
-    moments[0, :, ANOVA] = analysis.between.take(chosen, 0)[:, cuts]
-    moments[1:4, :, ANOVA] = analysis.df.take(chosen, 0)[:, cuts]
+    moments.quadratic[:, ANOVA] = analysis.between.take(chosen, 0)[:, cuts]
+    df = analysis.df.take(chosen, 0)[:, cuts]
+    moments.trace[:, ANOVA] = moments.square_trace[:, ANOVA] = moments.cube_trace[:, ANOVA] = df
     if len(scales.fine):
-        moments[4, :, ANOVA] = sum_scales(pooled_anova_cubes(weights, total))[:, cuts]
+        moments.correction[:, ANOVA] = sum_scales(pooled_anova_cubes(weights, total))[:, cuts]
     if levels.size > levels.count:
         cubes = pooled_anova_cubes(analysis.level_weights, levels.repeat(analysis.weight))
-        moments[4, :, LEVELS] = levels.sum(cubes)[chosen]
-    moments[0] *= ratio(1.0, sums.variance[chosen, None])
-    moments[0, :, NEIGHBOURS] = sums.neighbours.excess[chosen]
-    moments[2, :, NEIGHBOURS] = 0.5 * sums.neighbours.n_pairs[chosen]
-    return Moments._make(moments)
+        moments.correction[:, LEVELS] = levels.sum(cubes)[chosen]
+    moments.quadratic[:] *= ratio(1.0, sums.variance[chosen, None])
+    moments.quadratic[:, NEIGHBOURS] = sums.neighbours.excess[chosen]
+    moments.square_trace[:, NEIGHBOURS] = 0.5 * sums.neighbours.n_pairs[chosen]
+    return moments
 
 
 def own_moments(sums: NullSums, chosen: Ints, levels: Segments) -> Moments:
     """``levels`` are those of all columns. Of the neighbours there is only the statistic."""
     analysis, scales, k = sums.analysis, scales_of(sums.analysis), len(chosen)
-    weights = analysis.cell_weights[chosen, scales.cells]
-    totals, mean = analysis.cell_totals[chosen, :, scales.cells], analysis.mean[chosen, None]
-    scatter = all_scales(np.array([each.take(chosen, 0) for each in sums.cells]))
-    squares, variance_weights = scatter[..., scales.cells]
-    squares = squares - 2.0 * (mean @ totals)[:, 0] - weights * np.vecdot(mean, mean)
-    of_cells = Parts(weights, quotient(squared_norms(totals), weights), squares, variance_weights)
-    of_levels = Parts(analysis.level_weights, analysis.level_between, *sums.levels)
+    occupied = _Occupied.of(sums, chosen, levels)
+    # Back among all cells, for the cosines. The levels come after them.
+    variances = np.zeros((2, occupied.n_parts))
+    variances[0, occupied.places], variances[1, occupied.places] = occupied.variances
+    in_cells = variances[:, : k * sum(scales.lengths.tolist())].reshape(2, k, -1)
+    weights = analysis.cell_weights[chosen, scales.coarse]
+    totals = analysis.cell_totals[chosen, :, scales.coarse]
+    cosines = cosine_moments(weights, totals, *in_cells[..., : weights.shape[1]])
+    cosines.quadratic[:] /= sums.variance[chosen, None]
 
-    # One flat array holds the cells of all columns, and then the levels of all, unless empty.
-    flat = [np.array(of_cells).reshape(4, -1), np.array(of_levels).take(levels.entries(chosen), 1)]
-    stacked = np.concatenate(flat, axis=1)
-    occupied = stacked[0].nonzero()[0]
-    lengths = np.concatenate([scales.lengths[None].repeat(k, 0).ravel(), analysis.n_levels[chosen]])
-    runs = FilledSegments(occupied.searchsorted(FilledSegments.of_lengths(lengths).edges))
-    columns = np.concatenate([chosen.repeat(len(scales.lengths)), chosen])
-    per_variance, law = ratio(1.0, sums.variance), sums.law
-    shared = [per_variance, sums.guard_share, sums.n_units, law.square_trace, law.is_one_law]
-    scale, *others = np.array(shared).take(columns, 1).repeat(runs.lengths, 1)
-    stacked = stacked.take(occupied, 1)
-    stacked[1:3] *= scale
-    parts = Parts._make(stacked)
-    variances = own_variances(parts, *others)
-    if np.count_nonzero(sums.are_totals):
-        np.copyto(variances.estimate, parts.squares, where=runs.repeat(sums.are_totals[columns]))
-
-    n_cells, of_all = runs.edges.item(-k - 1), np.zeros((2, weights.size))
-    for of_every_cell, of_occupied in zip(of_all, variances, strict=True):
-        of_every_cell[occupied[:n_cells]] = of_occupied[:n_cells]
-    coarse = slice(scales.lengths[0])
-    estimate, noise = of_all.reshape(2, k, -1)[..., coarse]
-    cosines = cosine_moments(weights[:, coarse], totals[..., coarse], estimate, noise)
     moments = _starting_with(cosines, scales)
-    moments[0] *= per_variance[chosen, None]
-    anova = np.array(own_anova_moments(parts, variances, runs))
-    moments[..., FINE_CELLS] = anova[:, :-k].reshape(len(anova), k, -1)[..., : len(scales.fine)]
-    moments[..., LEVELS] = anova[:, -k:]
-    moments[0, :, NEIGHBOURS] = sums.neighbours.excess[chosen]
-    return Moments._make(moments)
+    anova = own_anova_moments(occupied.parts, occupied.variances, occupied.runs)
+    for field, of_runs in zip(moments, anova, strict=True):
+        field[:, FINE_CELLS] = of_runs[:-k].reshape(k, -1)[:, : len(scales.fine)]
+        field[:, LEVELS] = of_runs[-k:]
+    moments.quadratic[:, NEIGHBOURS] = sums.neighbours.excess[chosen]
+    return moments
 
 
-def _starting_with(cosines: Moments, scales: Scales) -> Floats:
-    """Return (moments, k, kernels), with 0 for all but the cosines."""
+class _Occupied(NamedTuple):
+    """The parts that have weight: first the cells of all columns, and then the levels of all."""
+
+    parts: Parts
+    variances: Variances
+    runs: Segments  # one for each scale of a column, and one for its levels
+    places: Ints  # among all parts
+    n_parts: int
+
+    @classmethod
+    def of(cls, sums: NullSums, chosen: Ints, levels: Segments) -> "_Occupied":
+        analysis, law, lengths = sums.analysis, sums.law, scales_of(sums.analysis).lengths
+        of_cells = np.array(_cell_parts(sums, chosen)).reshape(len(Parts._fields), -1)
+        of_levels = np.array(Parts(analysis.level_weights, analysis.level_between, *sums.levels))
+        every = np.concatenate([of_cells, of_levels.take(levels.entries(chosen), 1)], axis=1)
+        places = Parts._make(every).weights.nonzero()[0]
+        parts = Parts._make(every.take(places, 1))
+        columns = np.concatenate([chosen.repeat(len(lengths)), chosen])  # of each run
+        lengths = np.concatenate([np.tile(lengths, len(chosen)), analysis.n_levels[chosen]])
+        runs = FilledSegments(places.searchsorted(FilledSegments.of_lengths(lengths).edges))
+
+        shared = [sums.variance, sums.guard_share, sums.n_units, law.square_trace, law.is_one_law]
+        variance, *others = np.array(shared).take(columns, 1).repeat(runs.lengths, 1)
+        parts = parts._replace(between=parts.between / variance, squares=parts.squares / variance)
+        variances = own_variances(parts, *others)
+        np.copyto(variances.estimate, parts.squares, where=runs.repeat(sums.are_totals[columns]))
+        return cls(parts, variances, runs, places, every.shape[1])
+
+
+def _cell_parts(sums: NullSums, chosen: Ints) -> Parts:
+    """Return the cells that have kernels, with their squares about each column's mean."""
+    analysis, cells = sums.analysis, scales_of(sums.analysis).cells
+    weights, totals = analysis.cell_weights[chosen, cells], analysis.cell_totals[chosen, :, cells]
+    scatter = all_scales(np.array([each.take(chosen, 0) for each in sums.cells]))
+    (squares, variance_weights), mean = scatter[..., cells], analysis.mean[chosen, None]
+    squares = squares - 2.0 * (mean @ totals)[:, 0] - weights * np.vecdot(mean, mean)
+    return Parts(weights, quotient(squared_norms(totals), weights), squares, variance_weights)
+
+
+def _starting_with(cosines: Moments, scales: Scales) -> Moments:
+    """Add room for the other kernels. A field with one row serves all columns."""
     k, n_cosines = cosines.quadratic.shape
-    moments = np.zeros((len(cosines), k, n_cosines + len(scales.fine) + 2))
-    moments[0, :, :n_cosines] = cosines.quadratic
-    moments[1:, :, :n_cosines] = np.array(cosines[1:])  # one row may serve all columns
+    moments = Moments._make(np.zeros((len(cosines), k, n_cosines + len(scales.fine) + 2)))
+    for field, of_cosines in zip(moments, cosines, strict=True):
+        field[:, :n_cosines] = of_cosines
     return moments

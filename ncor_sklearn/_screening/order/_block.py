@@ -73,9 +73,9 @@ class SortedBlock:
             return None
         edges = np.concatenate([self.is_new.reshape(-1), _TRUE]).nonzero()[0]
         # The leading columns may have long runs, whatever the others have.
-        columns = FilledSegments(edges.searchsorted(self.borders))
-        short = (columns.lengths > self.width // LONG_RUN).nonzero()[0]
-        return Segments(edges, columns.edges.item(short[0] if len(short) else -1))
+        firsts = edges.searchsorted(self.borders)
+        short = (firsts[1:] - firsts[:-1] > self.width // LONG_RUN).nonzero()[0]
+        return Segments(edges, firsts.item(short[0] if len(short) else -1))
 
     @cached_property
     def columns(self) -> Segments:
@@ -101,7 +101,7 @@ class SortedBlock:
         return (self.values.lengths > 1).nonzero()[0]
 
     @cached_property
-    def ties(self) -> Segments:
+    def tied_columns(self) -> Segments:
         """The ``tied`` values of each column."""
         return Segments(self.tied.searchsorted(self.columns.edges))
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._utils._arrays import Bools, Floats, quotient, ratio
 from ..._utils._segments import Segments
+from ..order import SortedBlock
 from ._moments import Moments
 
 
@@ -54,13 +55,8 @@ class Sketch(NamedTuple):
         joined = has_next[:-1].astype(np.float64)
         before, after = np.empty((2, 3, len(has_next)))
         before[:, 0] = after[:, -1] = 0.0
-        for result, layers, others in (
-            (after[:, :-1], distances[:3].swapaxes(0, 1), slice(1, None)),
-            (before[:, 1:], distances[:, :3], slice(None, -1)),
-        ):
-            np.add(layers[0], layers[1], out=result)
-            result *= self.outer[others] * joined
-            result += layers[2] * (self.inner[others] * joined)
+        self._average(distances[:3].swapaxes(0, 1), slice(1, None), joined, out=after[:, :-1])
+        self._average(distances[:, :3], slice(None, -1), joined, out=before[:, 1:])
         return self._edges(before, after)
 
     def to_any_other(self, columns: Segments) -> Edges:
@@ -84,6 +80,12 @@ class Sketch(NamedTuple):
         outward = outward[:3] * columns.repeat(ratio(1.0, columns.lengths))
         return self._edges(outward, outward)
 
+    def _average(self, layers: Floats, values: slice, joined: Floats, out: Floats) -> None:
+        """As ``_expected`` over the points of some values, and 0 where they are not ``joined``."""
+        np.add(layers[0], layers[1], out=out)
+        out *= self.outer[values] * joined
+        out += layers[2] * (self.inner[values] * joined)
+
     def _expected(self, distances: Floats) -> Floats:
         return (distances[0] + distances[1]) * self.outer + distances[2] * self.inner
 
@@ -93,6 +95,17 @@ class Sketch(NamedTuple):
         across_pair = (before[1] - before[0]) * (after[1] - after[0]) * self.is_pair
         dependence = inside[0] + inside[1] - 0.25 * across_pair
         return Edges(self._expected(before), self._expected(after), dependence)
+
+
+def products_inside(block: SortedBlock, moments: Moments, edges: Edges) -> Floats:
+    """Sum A·B wherever the difference between the two lies inside a value."""
+    size, gini = moments.size, moments.gini
+    products = gini * (edges.before + edges.after + (size - 3.0) * gini) * (size > 2.0)
+    products += edges.before * edges.after * (size == 2.0) + edges.dependence
+    # Two differences inside one value are drawn without replacement.
+    if len(large := (size > 3.0).nonzero()[0]):
+        products[large] -= (size[large] - 3.0) * moments.gini_variance(block, large)
+    return products
 
 
 def _below_less_above(runs: Segments, terms: Floats) -> Floats:

@@ -40,7 +40,7 @@ def two_valued_in_order(block: SortedBlock) -> tuple[LaggedSums, Floats]:
     last[columns.last] = 0
     last[:-1] *= first[1:]
     last[tied] += around
-    shared = columns.sum(edges) + block.ties.dot(size[tied] - 1.0, of_tied) - ends
+    shared = columns.sum(edges) + block.tied_columns.dot(size[tied] - 1.0, of_tied) - ends
     return LaggedSums(shared, shared, columns.sum(last)), edges
 
 
