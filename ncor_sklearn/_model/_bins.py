@@ -142,7 +142,7 @@ class Binned:
             fine, coarse = _cuts(counts, self.has_gap, n_rows)
             if n_values >= MANY_VALUES and counts[:n_values].max() > 1:
                 self.ties = Ties(codes.astype(np.min_scalar_type(n_values)), counts)
-        self.has_few_values = fine.of_value is None
+        self.has_few_values = fine.lengths is None
         self.edges = distinct[fine.firsts[: len(fine.firsts) - self.has_gap]]
         self.fine, self.counts = fine.codes(codes, np.uint16), fine.counts
         self.grid = _grid(coarse.codes(codes, np.uint8), True, self.has_gap, coarse.counts)
@@ -195,17 +195,18 @@ class _Cuts(NamedTuple):
 
     firsts: Ints  # the value at which each begins
     counts: Ints  # of rows
-    of_value: Ints | None  # each value's bin, or None if it has its own
+    lengths: Ints | None  # the values in each, or None if each value has its own
 
     @classmethod
     def at(cls, is_first: Bools, sizes: Ints) -> "_Cuts":
-        firsts = is_first.nonzero()[0]
-        return cls(firsts, np.add.reduceat(sizes, firsts), is_first.cumsum() - 1)
+        bounds = np.concatenate([is_first, [True]]).nonzero()[0]
+        firsts = bounds[:-1]
+        return cls(firsts, np.add.reduceat(sizes, firsts), bounds[1:] - firsts)
 
     def codes(self, value_codes: Ints, dtype: Any) -> NDArray[Any]:
-        if self.of_value is None:
+        if self.lengths is None:
             return value_codes.astype(dtype)
-        return self.of_value.astype(dtype).take(value_codes)
+        return np.arange(len(self.lengths), dtype=dtype).repeat(self.lengths).take(value_codes)
 
 
 def _cuts(counts: Ints, has_gap: bool, n_rows: int) -> tuple[_Cuts, _Cuts]:
