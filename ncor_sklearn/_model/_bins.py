@@ -93,6 +93,12 @@ class Binned:
         """False for a constant, and for a category in which no value repeats."""
         return len(self.grid.counts) > 1
 
+    @cached_property
+    def all_ties(self) -> Ties | None:
+        """The rows that no term of the column can tell apart, however few its values."""
+        are_bins = self.has_few_values or not self.ordered
+        return Ties(self.fine, self.counts) if are_bins else self.ties
+
     @property
     def finest(self) -> int:
         """The most line segments that the column's effect can take."""

@@ -1,6 +1,6 @@
 """The design matrix of several terms, in the form that multiplies fastest."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,14 @@ from scipy.linalg.lapack import dpotrf, dpotrs
 
 from .._utils._arrays import Floats, Ints, offsets, runs, spans
 from .._utils._caching import cached_property
+from ._patterns import MIN_ROWS, find_patterns, group_terms
 from ._sandwich import gram
 from ._terms import JITTER, Basis
 
 MAX_DIRECT = 800  # coefficients in one dense Gram matrix
 _DENSE_CELLS, _DENSE_SIZE, _CHUNK_CELLS = 2**20, 160, 2**17
+
+_Corner = tuple[Ints, int, Any]  # each row's first coefficient, a distance from it, and weights
 
 
 class Design:
@@ -21,38 +24,49 @@ class Design:
 
     def __init__(self, bases: Sequence[Basis]) -> None:
         self.bases = bases
-        self.n_rows = len(bases[0].first)
+        self.n_rows = bases[0].n_rows
         sizes = np.array([basis.size for basis in bases])
         self.starts, self.size = offsets(sizes), int(sizes.sum())
         self.width = sum(len(basis.corners) for basis in bases)  # the entries in each row
 
-    def _corners(self) -> Iterator[tuple[Ints, int, Floats]]:
-        ones = np.ones(self.n_rows)
-        for basis, start in zip(self.bases, self.starts.tolist(), strict=True):
-            for offset, weight in basis.corners:
-                yield basis.first, start + offset, ones if weight is None else weight
+    def _corners(self, places: Iterable[int], rows: Ints | slice) -> Iterator[_Corner]:
+        for place in places:
+            first, corners = self.bases[place].entries(rows)
+            for offset, weight in corners:
+                yield first, int(self.starts[place]) + offset, weight
 
     @cached_property
-    def _sparse(self) -> tuple[Any, Any]:
-        """The design as a sparse (n_rows, size) array, and its transpose."""
-        width, corners = self.width, list(self._corners())
-        dtype = np.int32 if width * self.n_rows < 2**31 else np.int64
-        places, values = np.empty((self.n_rows, width), dtype), np.empty((self.n_rows, width))
-        # A chunk at a time, so that the strided writes stay in the cache.
-        for rows in spans(self.n_rows, max(_CHUNK_CELLS // width, 2048)):
-            for slot, (first, offset, weight) in enumerate(corners):
-                places[rows, slot], values[rows, slot] = first[rows] + offset, weight[rows]
-        ends = np.arange(0, places.size + 1, width, dtype=dtype)
-        shape = self.n_rows, self.size
-        matrix = sparse.csr_array((values.ravel(), places.ravel(), ends), shape=shape)
-        return matrix, matrix.T
+    def _sparse(self) -> tuple[list[Any], list[Any]]:
+        """The sparse arrays that lead from the coefficients to the rows, and those that lead back.
+
+        In a tall table the first gives the sum of a group of terms in each of its patterns. A row
+        then needs one entry for the whole group.
+        """
+        by_row, size = list(range(len(self.bases))), self.size
+        by_pattern, lookups = [], []
+        is_tall = self.n_rows >= MIN_ROWS
+        for columns, places in group_terms([b.columns for b in self.bases]) if is_tall else []:
+            width = sum(len(self.bases[place].corners) for place in places)
+            if width > 1 and (patterns := find_patterns(columns)):
+                by_pattern.append(_matrix([*self._corners(places, patterns.examples)], self.size))
+                lookups.append((patterns.of_row, size, None))
+                size += len(patterns.examples)
+                by_row = [place for place in by_row if place not in places]
+        matrices = [_matrix([*self._corners(by_row, slice(None)), *lookups], size)]
+        if by_pattern:
+            matrices.insert(
+                0, sparse.vstack([sparse.eye_array(self.size, format="csr"), *by_pattern])
+            )
+        return matrices, [matrix.T for matrix in reversed(matrices)]
 
     def functions(self, rows: slice = slice(None)) -> Floats:
         """Return the value of each basis function in some rows, as (size, n_rows)."""
         places = np.arange(len(range(self.n_rows)[rows]))
         block = np.zeros((self.size, len(places)))
-        for first, offset, weight in self._corners():
-            block[offset:].reshape(-1)[first[rows] * len(places) + places] = weight[rows]
+        for first, offset, weight in self._corners(range(len(self.bases)), rows):
+            block[offset:].reshape(-1)[first * len(places) + places] = (
+                1 if weight is None else weight
+            )
         return block
 
     @cached_property
@@ -69,14 +83,14 @@ class Design:
             return self.bases[0].predict(coefficients)
         if self._is_dense_quicker(len(coefficients)):
             return coefficients @ self._dense
-        return np.ascontiguousarray((self._sparse[0] @ coefficients.T).T)
+        return np.ascontiguousarray(_through(self._sparse[0], coefficients))
 
     def correlate(self, signals: Floats) -> Floats:
         if len(self.bases) == 1:
             return self.bases[0].correlate(signals)
         if self._is_dense_quicker(len(signals)):
             return signals @ self._dense.T
-        return (self._sparse[1] @ signals.T).T
+        return _through(self._sparse[1], signals)
 
     def lend(self, other: "Design") -> "Design":
         """Return `other`, but on this design's matrix if it is over half of that."""
@@ -139,3 +153,24 @@ class _Part(Design):
 
     def lend(self, other: Design) -> Design:
         return self.whole.lend(other)
+
+
+def _matrix(corners: Sequence[_Corner], size: int) -> Any:
+    """Return the sparse (n_rows, size) array with these entries in each row."""
+    width, n_rows = len(corners), len(corners[0][0])
+    dtype = np.int32 if width * n_rows < 2**31 else np.int64
+    places, values = np.empty((n_rows, width), dtype), np.empty((n_rows, width))
+    # A chunk at a time, so that the strided writes stay in the cache.
+    for rows in spans(n_rows, max(_CHUNK_CELLS // width, 2048)):
+        for slot, (first, offset, weight) in enumerate(corners):
+            places[rows, slot] = first[rows] + offset
+            values[rows, slot] = 1 if weight is None else weight[rows]
+    ends = np.arange(0, places.size + 1, width, dtype=dtype)
+    return sparse.csr_array((values.ravel(), places.ravel(), ends), shape=(n_rows, size))
+
+
+def _through(matrices: Sequence[Any], vectors: Floats) -> Floats:
+    vectors = vectors.T
+    for matrix in matrices:
+        vectors = matrix @ vectors
+    return vectors.T

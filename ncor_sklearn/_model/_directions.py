@@ -13,6 +13,7 @@ from scipy.linalg.lapack import dpotrf
 from .._utils._arrays import Floats, Ints
 from ._additive import Model, Subset
 from ._bins import Grid
+from ._patterns import flat_places
 from ._sandwich import gram
 
 # Terms a side, and each width's share of alpha. Most columns act by a line.
@@ -95,7 +96,7 @@ def _surface_directions(model: Model, subset: Subset) -> Directions:
     grids = [model.columns[index].grid for index in subset]
     grids = grids if len(grids) == 2 else [grid.coarser for grid in grids]
     shape = [len(grid.counts) for grid in grids]
-    cells = _cells([grid.codes for grid in grids], shape)
+    cells = flat_places([grid.codes for grid in grids], shape)
     counts = np.bincount(cells)
     filled = np.flatnonzero(counts)
     if len(filled) < len(counts):
@@ -143,21 +144,12 @@ def _off_margins(terms: Floats, weights: Floats, bins: Ints, shape: list[int]) -
     """
     margins = []
     for face in combinations(range(len(shape)), len(shape) - 1):
-        within = _cells([bins[axis] for axis in face], [shape[axis] for axis in face])
+        within = flat_places([bins[axis] for axis in face], [shape[axis] for axis in face])
         margins.append(np.arange(prod(shape[axis] for axis in face))[:, None] == within)
     # Their functions overlap in the constant, which a slight jitter takes care of.
     spans = np.concatenate(margins, dtype=np.float64)[None].repeat(len(weights), axis=0)
     _whiten(spans, weights, 1e-3 * _JITTER * weights.sum(axis=1))
     return terms - terms @ (spans * weights[:, None]).mT @ spans
-
-
-def _cells(codes: Sequence[Ints], shape: Sequence[int]) -> Ints:
-    """Return each row's place in a flattened table."""
-    cells = codes[0].astype(np.intp)
-    for side, size in zip(codes[1:], shape[1:], strict=True):
-        cells *= size
-        cells += side
-    return cells
 
 
 def orthonormal(terms: Floats, weights: Floats) -> tuple[Floats, Ints]:

@@ -10,6 +10,7 @@ from scipy.linalg.lapack import dpbtrf, dpbtrs
 from .._utils._arrays import Bools, Floats, Ints, weighted
 from .._utils._caching import cached_property
 from ._bins import Binned
+from ._patterns import find_patterns
 
 JITTER = 1e-8  # keeps a coefficient that no row touches at zero
 BY_VALUE = 2**30  # as a number of segments: each value of a number is a category
@@ -35,34 +36,35 @@ def line_axis(values: Floats, knots: Floats, slot: Ints, with_gap: bool) -> Axis
     return Axis(slot, fraction, len(knots) + with_gap)
 
 
-def _binned_axis(column: Binned, n_segments: int, alone: bool) -> Axis:
-    """Place the rows on a column's axis, by a look-up from their fine bins."""
+def _binned_axis(column: Binned, n_segments: int, alone: bool, rows: Ints | slice) -> Axis:
+    """Place some rows on a column's axis, by a look-up from their fine bins."""
     if not column.ordered:
         grid = column.grid
         codes, counts = (column.fine, column.counts) if alone else (grid.codes, grid.counts)
-        return Axis(codes.astype(np.intp), None, len(counts))
+        return Axis(codes[rows].astype(np.intp), None, len(counts))
     if n_segments == BY_VALUE:
         assert column.ties is not None
-        return Axis(column.ties.codes.astype(np.intp), None, len(column.ties.counts))
-    knots = column.knots(n_segments)
+        return Axis(column.ties.codes[rows].astype(np.intp), None, len(column.ties.counts))
+    knots, fine = column.knots(n_segments), column.fine[rows]
     if column.has_few_values and len(knots) == len(column.edges):
-        return Axis(column.fine.astype(np.intp), None, len(column.counts))  # all rows lie on knots
+        return Axis(fine.astype(np.intp), None, len(column.counts))  # all rows lie on knots
     slots = knots[1:-1].searchsorted(np.arange(len(column.counts)), side="right")
-    return line_axis(column.values, column.edges[knots], slots.take(column.fine), column.has_gap)
+    return line_axis(column.values[rows], column.edges[knots], slots.take(fine), column.has_gap)
 
 
 class Basis:
     """Products of hat functions, one from each axis. A row touches only its cell's corners.
 
-    Signals are (n_responses, n_rows) arrays, and coefficients (n_responses, size).
+    Signals are (n_responses, n_rows) arrays, and coefficients (n_responses, size). `columns` are
+    those from which the axes were made, if they were binned.
     """
 
-    def __init__(self, axes: Sequence[Axis]) -> None:
-        self.axes = axes
+    def __init__(self, axes: Sequence[Axis], columns: Sequence[Binned] = ()) -> None:
+        self.axes, self.columns = axes, columns
         self.first = axes[0].slot
         for axis in axes[1:]:
             self.first = self.first * axis.size + axis.slot
-        self.size = 1
+        self.n_rows, self.size = len(self.first), 1
         # Each corner's distance from the first among the coefficients, and its weight in each row.
         # The weight is None if all axes are categories, and so each row has one corner.
         self.corners: list[tuple[int, Any]] = [(0, None)]
@@ -76,7 +78,7 @@ class Basis:
             self.size *= axis.size
         self._n_cells = self.size - self.corners[-1][0]
 
-    def of_rows(self, used: Bools) -> "Basis":
+    def of_rows(self, used: Bools | Ints) -> "Basis":
         """Return the same functions at some of the rows."""
         return Basis(
             [
@@ -84,6 +86,11 @@ class Basis:
                 for slot, fraction, size in self.axes
             ]
         )
+
+    def entries(self, rows: Ints | slice) -> tuple[Ints, list[tuple[int, Any]]]:
+        """Return `first` and `corners` in some rows."""
+        corners = [(at, None if weight is None else weight[rows]) for at, weight in self.corners]
+        return self.first[rows], corners
 
     def predict(self, coefficients: Floats) -> Floats:
         """Return the term's value in each row."""
@@ -122,6 +129,29 @@ class Basis:
         return np.bincount(self.first, _times(one, other), self._n_cells)
 
 
+class _ByPattern(Basis):
+    """A basis whose axes hold one row of each pattern of values."""
+
+    def __init__(self, axes: Sequence[Axis], columns: Sequence[Binned], of_row: Ints) -> None:
+        super().__init__(axes, columns)
+        self.of_row, self.n_rows = of_row, len(of_row)
+
+    def entries(self, rows: Ints | slice) -> tuple[Ints, list[tuple[int, Any]]]:
+        return super().entries(self.of_row[rows])
+
+    def of_rows(self, used: Bools | Ints) -> Basis:
+        return super().of_rows(self.of_row[used])
+
+    def predict(self, coefficients: Floats) -> Floats:
+        return super().predict(coefficients).take(self.of_row, axis=-1)
+
+    def correlate(self, signals: Floats) -> Floats:
+        return super().correlate(np.array([np.bincount(self.of_row, each) for each in signals]))
+
+    def bands(self, weights: Floats | None = None) -> Floats:
+        return super().bands(np.bincount(self.of_row, weights).astype(np.float64))
+
+
 def _times(one: Floats | None, other: Floats | None) -> Any:
     """Multiply, with None standing for 1."""
     return other if one is None else weighted(one, other)
@@ -129,9 +159,17 @@ def _times(one: Floats | None, other: Floats | None) -> Any:
 
 def binned_basis(columns: Sequence[Binned], n_segments: int) -> Basis:
     """Return the basis of a term with this many segments on each side."""
-    axes = [_binned_axis(column, n_segments, len(columns) == 1) for column in columns]
+    alone = len(columns) == 1
+    # Levels take one pass over the rows anyway, and a line only dot products.
+    bends = any(column.ordered for column in columns) and not (
+        alone and n_segments in (1, BY_VALUE)
+    )
+    patterns = find_patterns(columns) if bends else None
+    rows = slice(None) if patterns is None else patterns.examples
+    axes = [_binned_axis(column, n_segments, alone, rows) for column in columns]
     # With the categories first, the Gram matrix has a narrow band.
-    return Basis(sorted(axes, key=lambda axis: axis.fraction is not None))
+    axes.sort(key=lambda axis: axis.fraction is not None)
+    return Basis(axes, columns) if patterns is None else _ByPattern(axes, columns, patterns.of_row)
 
 
 class Term:
@@ -168,7 +206,7 @@ class Term:
     @cached_property
     def leverage(self) -> Floats:
         """About how much each row pulls the term towards itself, beyond the mean."""
-        return self.basis.predict(self._inverse_mass - 1 / len(self.basis.first))
+        return self.basis.predict(self._inverse_mass - 1 / self.basis.n_rows)
 
 
 def solve_banded(factor: Floats, correlations: Floats) -> Floats:
