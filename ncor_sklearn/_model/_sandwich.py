@@ -11,8 +11,8 @@ _EVEN_ENOUGH = 3.0  # times fewer rows carry the variance than if the noise were
 
 def lesser_sandwich(terms: Floats, squares: Floats, smoothed: Floats, scores: Floats) -> Floats:
     """Add up, over the responses, the smaller statistic under two estimates of the variance."""
-    forms = (floored_form(gram(terms, each), scores) for each in (squares, smoothed))
-    return np.minimum(*forms).sum(axis=-1)
+    covariances = np.array([gram(terms, squares), gram(terms, smoothed)])
+    return floored_form(covariances, np.array([scores, scores])).min(axis=0).sum(axis=-1)
 
 
 def gram(terms: Floats, weights: Floats) -> Floats:
@@ -56,12 +56,16 @@ def from_margins(squares: Floats, weights: Floats, bins: Ints) -> Floats:
 
     If the noise is skewed, a noisy cell that happens to lack its large values has a low mean and
     a low variance at once. Its row and its column still show how noisy it is.
+
+    Squares and weights are (..., n_cells), and bins (n_sides, n_cells).
     """
-    smoothed = weights.copy()
-    for product, top, bottom in zip(smoothed, squares, weights, strict=True):
-        for side in bins:
-            product *= ratio(np.bincount(side, top), np.bincount(side, bottom)).take(side)
-        product *= top.sum() / (product.sum() or 1)
+    smoothed, n_sets = weights.copy(), weights.size // weights.shape[-1]
+    for side in bins:
+        # Each test and response gets bins of its own, so that one call adds up all of them.
+        apart = side if n_sets == 1 else (side * n_sets + np.arange(n_sets)[:, None]).ravel()
+        factors = ratio(np.bincount(apart, squares.ravel()), np.bincount(apart, weights.ravel()))
+        smoothed *= factors.take(apart).reshape(smoothed.shape)
+    smoothed *= ratio(squares.sum(axis=-1), smoothed.sum(axis=-1))[..., None]
     return smoothed
 
 
@@ -72,5 +76,5 @@ def variance_df(even: Floats, uneven: Floats, counts: Ints) -> Floats:
     vast unless the noise is far more uneven than the effect itself would make it.
     """
     parts = np.array([even, uneven])
-    low, high = ratio(parts**2 @ (1 / counts), parts.sum(axis=2) ** 2)
+    low, high = ratio(np.vecdot(parts**2, 1 / np.maximum(counts, 1)), parts.sum(axis=2) ** 2)
     return 1 / (2 * np.maximum(high - _EVEN_ENOUGH * low, 1e-300))

@@ -5,6 +5,7 @@ docs/model.md has the formulas. Arrays run over tests, responses, terms and cell
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from math import sqrt
 from typing import NamedTuple
 
@@ -14,7 +15,15 @@ from .._utils._arrays import Floats, Ints, clamp, ratio, spans
 from .._utils._caching import cached_property
 from .._utils._tails import QuadraticForm
 from ._additive import MAX_LEVERAGE, Model, Subset
-from ._directions import MAX_RUNGS, Directions, column_directions, column_ladder, surface_directions
+from ._directions import (
+    BATCH_CELLS,
+    MAX_RUNGS,
+    Directions,
+    column_directions,
+    column_ladder,
+    of_tests,
+    surface_directions,
+)
 from ._sandwich import from_margins, lesser_sandwich, variance_df
 from ._units import unit_log_pvalues
 
@@ -23,7 +32,6 @@ _MOST_DOUBT = np.log(1000)  # more would let a few outliers scramble the order o
 # Wald's statistic is far too large if a few skewed rows agree, so it counts half. Even that
 # would put two rare events beyond doubt, so it may raise the score statistic only so many times.
 _WALD_SHARE, _MOST_RELIEF = 0.5, 4.0
-_BATCH_CELLS = 2**18
 
 
 class Scores(NamedTuple):
@@ -54,21 +62,26 @@ def score_test(model: Model, subset: Subset) -> Score:
 
 
 def score_tests(model: Model, subsets: Sequence[Subset]) -> list[Score]:
-    """As `score_test` of each subset. Together they share the calls that compute their tails."""
-    found: list[Score] = []
+    """As `score_test` of each subset. Together they share most of their calls."""
+    alone = (subset for subset in subsets if len(subset) == 1)
+    columns = (column_directions(model, each, column_ladder(model, each[0])) for each in alone)
+    surfaces = surface_directions(model, [subset for subset in subsets if len(subset) > 1])
+    found: dict[Subset, Score] = {}
     waiting: list[_Batch] = []
-    for subset in subsets:
-        if len(subset) == 1:
-            directions = column_directions(model, subset, column_ladder(model, subset[0]))
-        else:
-            directions = surface_directions(model, subset)
+
+    def finish() -> None:
+        outcomes = np.transpose(_run(model, waiting)).tolist()
+        for (batch, test), outcome in zip(_owners(waiting), outcomes, strict=True):
+            found[batch.directions.subsets[test]] = batch.score(test, *outcome)
+        waiting.clear()
+
+    for directions in chain(columns, surfaces):
         waiting.append(_Batch(model, directions))
-        is_full = sum(batch.directions.terms.size for batch in waiting) >= _BATCH_CELLS
-        if is_full or len(found) + len(waiting) == len(subsets):
-            outcomes = np.transpose(_run(model, waiting)).tolist()
-            found += [batch.score(*each) for batch, each in zip(waiting, outcomes, strict=True)]
-            waiting = []
-    return found
+        if sum(batch.directions.terms.size for batch in waiting) >= BATCH_CELLS:
+            finish()
+    if waiting:
+        finish()
+    return [found[subset] for subset in subsets]
 
 
 def column_tests(model: Model, indices: Sequence[int] | Ints) -> Scores:
@@ -79,7 +92,7 @@ def column_tests(model: Model, indices: Sequence[int] | Ints) -> Scores:
         alike[column_ladder(model, index)].append(place)
     fields = np.empty((len(Scores._fields), len(listed)))
     for ladder, places in alike.items():
-        for batch in spans(len(places), _BATCH_CELLS // model.residuals.size // ladder[-1].n_terms):
+        for batch in spans(len(places), BATCH_CELLS // model.residuals.size // ladder[-1].n_terms):
             directions = column_directions(model, [listed[at] for at in places[batch]], ladder)
             fields[:, places[batch]] = _run(model, [_Batch(model, directions)])
     return Scores(*fields)
@@ -91,7 +104,7 @@ class _Batch:
     def __init__(self, model: Model, directions: Directions) -> None:
         self.model, self.directions = model, directions
         sums = directions.by_cell(model.residuals) / sqrt(model.dispersion)
-        self.scores = (directions.terms @ sums[:, :, None])[..., 0]
+        self.scores = (directions.terms @ sums[..., None])[..., 0]
         self._margins: dict[int, Floats] = {}
 
     @cached_property
@@ -114,10 +127,13 @@ class _Batch:
     def robust(self, tests: list[int], rung: int) -> tuple[Floats, Floats | float]:
         """Return the statistics with the sandwich variance, and that variance's own df."""
         directions, n_terms = self.directions, self.directions.ladder[rung].n_terms
-        some = slice(None) if len(tests) == len(self.scores) else tests  # a view, if it can be
-        terms, scores = directions.terms[some, :, :n_terms], self.scores[some, :, :n_terms]
-        smoothed = np.array([self._smoothed(test) for test in tests])
-        statistics = lesser_sandwich(terms, self.squares, smoothed, scores)
+        terms = of_tests(directions.terms[:, :, :n_terms], tests)
+        scores = of_tests(self.scores[:, :, :n_terms], tests)
+        if directions.cells is None:
+            smoothed = np.concatenate([self._smoothed(test) for test in tests])
+        else:
+            smoothed = of_tests(self._smoothed(0), tests)
+        statistics = lesser_sandwich(terms, of_tests(self.squares, tests), smoothed, scores)
         if directions.cells is None:
             # Wald's statistic is at most the plain one, so elsewhere it would change nothing.
             is_capped = statistics < _WALD_SHARE * np.sum(scores**2, axis=(1, 2))
@@ -127,14 +143,17 @@ class _Batch:
         if not self.model.family.has_dispersion:
             return statistics, np.inf
         effects = (scores[:, :, None] @ terms)[:, 0, 0] ** 2
-        even, uneven = effects * directions.weights, effects * smoothed[:, 0]
-        return statistics, variance_df(even, uneven, directions.counts)
+        weights, counts = (
+            of_tests(each, tests) for each in (directions.weights, directions.counts)
+        )
+        return statistics, variance_df(effects * weights[:, 0], effects * smoothed[:, 0], counts)
 
-    def _smoothed(self, test: int) -> Floats:
-        if test not in self._margins:
-            weights, bins = self.directions.weights, self.directions.bins[test]
-            self._margins[test] = from_margins(self.squares, weights, bins)
-        return self._margins[test]
+    def _smoothed(self, place: int) -> Floats:
+        """Return `from_margins` along some bins: one column's, or those that surfaces share."""
+        if place not in self._margins:
+            weights, bins = self.directions.weights, self.directions.bins[place]
+            self._margins[place] = from_margins(self.squares, weights, bins)
+        return self._margins[place]
 
     def _wald(self, test: int, n_terms: int) -> float:
         """Return a column's statistic with the variance of what its terms leave (HC3).
@@ -143,27 +162,35 @@ class _Batch:
         """
         model, directions, sizes = self.model, self.directions, self.model.dependence.n_alike
         terms, scores = directions.terms[test, :, :n_terms], self.scores[test, :, :n_terms]
-        effects = directions.weights * (scores[:, None] @ terms)[:, 0]
-        leverage = sizes * (model.leverage + directions.weights * np.sum(terms**2, axis=1))
+        weights = directions.weights[0]
+        effects = weights * (scores[:, None] @ terms)[:, 0]
+        leverage = sizes * (model.leverage + weights * np.sum(terms**2, axis=1))
         left = model.residuals / np.sqrt(model.dispersion) - effects
         squares = sizes * (left / (1 - np.minimum(leverage, MAX_LEVERAGE))) ** 2
-        smoothed = from_margins(squares, directions.weights, directions.bins[test])
+        smoothed = from_margins(squares, weights, directions.bins[test])
         return float(lesser_sandwich(terms, squares, smoothed, scores))
 
-    def score(self, log_pvalue: float, width: float, *rest: float) -> Score:
-        """Join the outcome of a batch of one test to the effect that it saw."""
+    def score(self, test: int, log_pvalue: float, width: float, *rest: float) -> Score:
+        """Join the outcome of a test to the effect that it saw."""
         directions, (statistic, df, gain) = self.directions, rest
-        n_terms = next(rung.n_terms for rung in directions.ladder if rung.width == width)
-        scores = self.scores[0, :, :n_terms]
-        strongest = np.vecdot(scores, scores).argmax()
-        surface = scores[strongest] @ directions.terms[0, strongest, :n_terms] * (log_pvalue < 0)
-        cells = np.arange(self.model.n_rows) if directions.cells is None else directions.cells
+        surface = np.zeros(directions.counts.shape[1])
+        if log_pvalue < 0:
+            n_terms = next(rung.n_terms for rung in directions.ladder if rung.width == width)
+            scores = self.scores[test, :, :n_terms]
+            strongest = np.vecdot(scores, scores).argmax()
+            surface = scores[strongest] @ directions.terms[test, strongest, :n_terms]
+        cells = directions.row_cells(test)
         return Score(log_pvalue, int(width), statistic, df, gain, surface, cells)
+
+
+def _owners(batches: Sequence[_Batch]) -> list[tuple[_Batch, int]]:
+    """List each test, as its batch and its place in that."""
+    return [(batch, test) for batch in batches for test in range(len(batch.scores))]
 
 
 def _run(model: Model, batches: Sequence[_Batch]) -> Scores:
     """Test each width, and join them by a weighted Bonferroni rule."""
-    owners = [(batch, test) for batch in batches for test in range(len(batch.scores))]
+    owners = _owners(batches)
     widths, shares, dfs, plain = np.concatenate([batch.rungs() for batch in batches], axis=1)
     with np.errstate(divide="ignore"):
         costs = np.log(shares.sum(axis=1, keepdims=True) / shares)

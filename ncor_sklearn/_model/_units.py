@@ -23,7 +23,7 @@ def unit_log_pvalues(model: Model, directions: Directions, test: int) -> Floats 
     partitions = model.units_of(directions.subsets[test])
     if not partitions:
         return -np.inf
-    cells = np.arange(model.n_rows) if directions.cells is None else directions.cells
+    cells = directions.row_cells(test)
     terms = directions.terms[test]
     widths = [rung.n_terms * len(terms) for rung in directions.ladder]
     log_pvalues = []
@@ -47,7 +47,7 @@ def unit_log_pvalues(model: Model, directions: Directions, test: int) -> Floats 
 
 def _sum_by(units: Ints, cells: Ints, residuals: Floats, terms: Floats) -> Floats:
     """Return each unit's sum of its residuals times the terms of their cells."""
-    return sparse.coo_array((residuals, (units, cells))) @ terms
+    return sparse.coo_array((residuals, (units, cells)), (units.max() + 1, len(terms))) @ terms
 
 
 class _Filter(NamedTuple):

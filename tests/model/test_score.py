@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 from ncor_sklearn._model import column_tests, score_test, score_tests
+from ncor_sklearn._model._directions import surface_directions
 from ncor_sklearn._model._score import _f_tail
 
 KINDS = ["identity", "log", "logit", "multinomial"]
@@ -153,6 +154,22 @@ def test_subsets_tested_together_get_their_own_results(kind, mixed_model):
     for subset, score in zip(subsets, score_tests(model, subsets), strict=True):
         model.kept_directions.clear()
         assert score[:5] == pytest.approx(score_test(model, subset)[:5])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_surfaces_that_share_a_padded_table_get_their_own_results(kind, mixed_model):
+    model, subsets = mixed_model(kind, n_rows=400), list(combinations(range(6), 2))
+    # x4 has one more bin than the other numbers, for its gaps.
+    assert any({(0, 1), (0, 4)} <= set(b.subsets) for b in surface_directions(model, subsets))
+    again = subsets[::-2]  # under the identity link, picked from the batches that were kept
+    together = [*score_tests(model, subsets), *score_tests(model, again)]
+    for subset, score in zip(subsets + again, together, strict=True):
+        model.kept_directions.clear()
+        alone = score_test(model, subset)
+        assert score[:5] == pytest.approx(alone[:5])
+        np.testing.assert_allclose(
+            score.surface[score.cells], alone.surface[alone.cells], atol=1e-8
+        )
 
 
 def test_two_rare_events_that_agree_are_not_beyond_doubt(model_of):

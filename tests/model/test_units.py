@@ -9,8 +9,8 @@ from ncor_sklearn._utils._tails import QuadraticForm
 def test_the_form_over_groups_equals_its_formula(mixed_model):
     groups = np.random.default_rng(1).integers(60, size=1500)
     model = mixed_model(groups=groups)
-    directions = surface_directions(model, (0, 3))
-    rows = directions.terms[0, 0, :4].T[directions.cells] * model.residuals.T
+    (directions,) = surface_directions(model, [(0, 3)])
+    rows = directions.terms[0, 0, :4].T[directions.row_cells(0)] * model.residuals.T
     scores = np.eye(60)[groups].T @ rows
     total = scores.sum(axis=0)
     scores /= np.sqrt(1 - np.bincount(groups) / 1500 * model.between_unit_df)[:, None]
