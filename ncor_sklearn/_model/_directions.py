@@ -133,10 +133,9 @@ def surface_directions(model: Model, subsets: Iterable[Subset]) -> Iterator[Dire
 
 
 def _grids(model: Model, subset: Subset) -> list[Grid]:
-    """Return the sides of a surface's table, the shortest first."""
+    """Return the sides of a surface's table."""
     grids = [model.columns[index].grid for index in subset]
-    grids = grids if len(grids) == 2 else [grid.coarser for grid in grids]
-    return sorted(grids, key=lambda grid: len(grid.counts))
+    return grids if len(grids) == 2 else [grid.coarser for grid in grids]
 
 
 def _shape(tables: Sequence[Sequence[Grid]]) -> list[int]:
