@@ -9,7 +9,7 @@ from scipy.linalg.lapack import dpotrf, dpotrs
 
 from .._utils._arrays import Floats, Ints, offsets, runs, spans
 from .._utils._caching import cached_property
-from ._patterns import MIN_ROWS, find_patterns, group_terms
+from ._patterns import find_patterns, group_terms
 from ._sandwich import gram
 from ._terms import JITTER, Basis
 
@@ -30,6 +30,7 @@ class Design:
         self.width = sum(len(basis.corners) for basis in bases)  # the entries in each row
 
     def _corners(self, places: Iterable[int], rows: Ints | slice) -> Iterator[_Corner]:
+        """Yield the entries that some of the bases have in some rows."""
         for place in places:
             first, corners = self.bases[place].entries(rows)
             for offset, weight in corners:
@@ -44,8 +45,7 @@ class Design:
         """
         by_row, size = list(range(len(self.bases))), self.size
         by_pattern, lookups = [], []
-        is_tall = self.n_rows >= MIN_ROWS
-        for columns, places in group_terms([b.columns for b in self.bases]) if is_tall else []:
+        for columns, places in group_terms([basis.columns for basis in self.bases]):
             width = sum(len(self.bases[place].corners) for place in places)
             if width > 1 and (patterns := find_patterns(columns)):
                 by_pattern.append(_matrix([*self._corners(places, patterns.examples)], self.size))
@@ -54,9 +54,8 @@ class Design:
                 by_row = [place for place in by_row if place not in places]
         matrices = [_matrix([*self._corners(by_row, slice(None)), *lookups], size)]
         if by_pattern:
-            matrices.insert(
-                0, sparse.vstack([sparse.eye_array(self.size, format="csr"), *by_pattern])
-            )
+            unchanged = sparse.eye_array(self.size, format="csr")  # for the terms that go by row
+            matrices.insert(0, sparse.vstack([unchanged, *by_pattern]))
         return matrices, [matrix.T for matrix in reversed(matrices)]
 
     def functions(self, rows: slice = slice(None)) -> Floats:
@@ -64,9 +63,8 @@ class Design:
         places = np.arange(len(range(self.n_rows)[rows]))
         block = np.zeros((self.size, len(places)))
         for first, offset, weight in self._corners(range(len(self.bases)), rows):
-            block[offset:].reshape(-1)[first * len(places) + places] = (
-                1 if weight is None else weight
-            )
+            flat = first * len(places) + places
+            block[offset:].reshape(-1)[flat] = 1 if weight is None else weight
         return block
 
     @cached_property
@@ -170,6 +168,7 @@ def _matrix(corners: Sequence[_Corner], size: int) -> Any:
 
 
 def _through(matrices: Sequence[Any], vectors: Floats) -> Floats:
+    """Multiply each row of `vectors` by the matrices in turn."""
     vectors = vectors.T
     for matrix in matrices:
         vectors = matrix @ vectors

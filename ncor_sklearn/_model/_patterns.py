@@ -51,9 +51,12 @@ class Group(NamedTuple):
 def group_terms(terms: Sequence[Sequence[Binned]]) -> list[Group]:
     """Put each term, given by its columns, in the group whose patterns it multiplies least.
 
-    It starts a new group if it could raise those of any other past half of the rows.
+    It starts a new group if it could raise those of every other past half of the rows. A term
+    with too many patterns of its own is in no group.
     """
     n_rows = len(terms[0][0].fine)
+    if n_rows < MIN_ROWS:
+        return []
     groups: list[Group] = []
     for place in sorted(range(len(terms)), key=lambda place: -_n_possible(terms[place])):
         chosen, least = None, inf

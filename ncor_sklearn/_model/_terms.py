@@ -161,10 +161,8 @@ def binned_basis(columns: Sequence[Binned], n_segments: int) -> Basis:
     """Return the basis of a term with this many segments on each side."""
     alone = len(columns) == 1
     # Levels take one pass over the rows anyway, and a line only dot products.
-    bends = any(column.ordered for column in columns) and not (
-        alone and n_segments in (1, BY_VALUE)
-    )
-    patterns = find_patterns(columns) if bends else None
+    are_levels = n_segments == BY_VALUE or not any(column.ordered for column in columns)
+    patterns = None if are_levels or (alone and n_segments == 1) else find_patterns(columns)
     rows = slice(None) if patterns is None else patterns.examples
     axes = [_binned_axis(column, n_segments, alone, rows) for column in columns]
     # With the categories first, the Gram matrix has a narrow band.

@@ -58,8 +58,10 @@ def test_a_tall_design_stores_fewer_entries_and_a_short_one_is_one_matrix(column
     assert len(short._sparse[0]) == 1
 
 
-def test_no_table_is_made_of_far_more_patterns_than_rows(model_of):
-    x = np.arange(10_000) % 1000
-    columns = model_of(np.column_stack([x, -x]), x, grow=False).columns
-    assert len(_patterns.find_patterns([columns[0]]).examples) == 1000
-    assert _patterns.find_patterns(list(columns)) is None
+def test_patterns_are_refused_if_too_many_occur_or_could(model_of):
+    rows = np.arange(10_000)
+    X = np.column_stack([rows % 1000, -(rows % 1000), rows % 6000])
+    few, mirror, many = model_of(X, rows, grow=False).columns
+    assert len(_patterns.find_patterns([few]).examples) == 1000
+    assert _patterns.find_patterns([few, mirror]) is None  # in a table of a million
+    assert _patterns.find_patterns([many]) is None
