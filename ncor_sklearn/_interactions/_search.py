@@ -17,7 +17,8 @@ from .._model import (
     score_tests,
 )
 from .._model._pairs import MAX_SEGMENTS, MISFIT, are_dependent, fit_surface
-from .._utils._arrays import Ints
+from .._model._score import TIE_BITS
+from .._utils._arrays import Ints, round_bits
 from .._utils._corrections import adjust
 
 RUNNERS_UP = 10  # testing stops after this many leaders in a row have failed
@@ -99,7 +100,7 @@ class Search:
         passing = adjust(log_pvalues, self.correction, self.n_tests) <= np.log(self.alpha)
         n_before, n_passing = len(self.accepted), int(passing[len(self.accepted) :].sum())
         n_stronger = n_before + n_passing - 1
-        waiting = sorted(leaders, key=leaders.__getitem__)[:n_passing]
+        waiting = sorted(sorted(leaders), key=leaders.__getitem__)[:n_passing]
         while waiting:
             subset = waiting[0]
             score = score_test(self.model, subset)
@@ -172,7 +173,7 @@ def _best_fitting(model: Model, subset: Subset, rivals: Sequence[Subset]) -> Sub
     def variance_with(rival: Subset) -> float:
         trial = model.copy()
         fit_surface(trial, rival, MAX_SEGMENTS[len(rival)] // 4, refine=False)
-        return trial.deviance / trial.residual_df
+        return float(round_bits(trial.deviance / trial.residual_df, TIE_BITS))
 
     copies = list(islice(filter(is_near_copy, rivals), _MAX_NEAR_COPIES))
     return min([subset, *copies], key=variance_with) if copies else subset

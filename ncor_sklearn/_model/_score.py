@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._utils._arrays import Floats, Ints, clamp, ratio, spans
+from .._utils._arrays import Floats, Ints, clamp, ratio, round_bits, spans
 from .._utils._caching import cached_property
 from .._utils._tails import QuadraticForm
 from ._additive import MAX_LEVERAGE, Model, Subset
@@ -27,6 +27,7 @@ from ._directions import (
 from ._sandwich import from_margins, lesser_sandwich, variance_df
 from ._units import unit_log_pvalues
 
+TIE_BITS = 28  # that survive a fit, of a p-value or a deviance
 _BEYOND_DOUBT = -60.0  # a log p-value
 _MOST_DOUBT = np.log(1000)  # more would let a few outliers scramble the order of strong findings
 # Wald's statistic is far too large if a few skewed rows agree, so it counts half. Even that
@@ -219,7 +220,8 @@ def _run(model: Model, batches: Sequence[_Batch]) -> Scores:
     # The classes' residuals add up to zero, so one of them is not free.
     free = max(len(model.residuals) - 1, 1) / len(model.residuals)
     gains = np.maximum((plain - dfs)[tests, in_turn[:, 0]], 0) * (free * model.dispersion)
-    picked = tests, chosen
+    # A column and its square have one test. Neither may lead by its rounding errors.
+    best, picked = round_bits(best, TIE_BITS), (tests, chosen)
     return Scores(best, widths[picked], statistics[picked] * free, dfs[picked] * free, gains)
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._input import Target
-from .._utils._arrays import Bools, Floats, Ints, ratio
+from .._utils._arrays import Bools, Floats, Ints, ratio, round_bits
 from ._constants import MIN_NUMERIC_EVIDENCE, NUMERIC_SHARE
 from ._evidence import Evidence
 from ._problem import Problem
@@ -87,7 +87,8 @@ def conclude(tested: Tested, target: Target, problem: Problem) -> tuple[Findings
     no_spread = np.nan if problem.target.y is None else 0.0
     statistics = [mean.statistic * testable + 2.0, spread.statistic * testable + 2.0]
     others = mean.log_pvalues, spread_log_pvalues, mean.effect.explained, spread.effect.explained
-    rounded = _rounded(np.array([*statistics, spread.effect.ratio**testable, *others]))
+    # Sums differ in their last bits with a column's place in a block. Equal columns must tie.
+    rounded = round_bits(np.array([*statistics, spread.effect.ratio**testable, *others]), 38)
     ncor, ncor_abs_diff = rounded[:2] - 2.0
     of_mean, of_spread, variance_explained, spread_explained = rounded[3:] * testable + 0.0
     return Findings(
@@ -107,12 +108,6 @@ def conclude(tested: Tested, target: Target, problem: Problem) -> tuple[Findings
         has_plain_mean=tested.is_published & mean.effect.is_plain & (tested.mean is not None),
         has_plain_spread=tested.is_published & spread.effect.is_plain,
     ), read_as
-
-
-def _rounded(values: Floats) -> Floats:
-    """Sums differ in their last bits with a column's place in a block. Equal columns must tie."""
-    fraction, exponent = np.frexp(values)
-    return np.ldexp(np.rint(fraction * 2.0**38), exponent - 38)
 
 
 def _either_reading(

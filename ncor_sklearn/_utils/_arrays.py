@@ -158,6 +158,12 @@ def variance_of(values: Floats) -> float:
     return dot(values, values) / len(values) - (float(values.sum()) / len(values)) ** 2
 
 
+def round_bits(values: Any, n_bits: int) -> Floats:
+    """Round to so many significant bits, so that numbers tie if only rounding error parts them."""
+    fraction, exponent = np.frexp(values)
+    return np.ldexp(np.rint(fraction * 2.0**n_bits), exponent - n_bits)
+
+
 def unit_scale(largest: Any) -> Any:
     """Return the factor that brings a magnitude near 1. It is a power of two, and so exact."""
     return np.ldexp(1.0, -clamp(np.frexp(largest)[1], -1000, 1000))

@@ -12,6 +12,13 @@ def kept(X, y, alpha=0.01, **options):
     return ConditionalSelector(alpha, **options).fit(X, y).get_support(indices=True).tolist()
 
 
+def test_the_order_of_the_rows_does_not_choose_between_twins(rng):
+    X = rng.uniform(1, 3, size=(700, 5))
+    X, y = np.hstack([X, 3 * X, X / 7]), X @ [3, 2, 1, 1, 0] + rng.normal(size=700)
+    orders = [rng.permutation(700) for _ in range(8)]
+    assert {tuple(kept(X[rows], y[rows])) for rows in orders} == {(0, 1, 2, 3)}
+
+
 @pytest.mark.parametrize("n_columns", [20, 250])
 def test_a_spread_column_is_kept_without_its_proxies(rng, n_columns):
     X = correlated(rng, 800, n_columns, 0.8)

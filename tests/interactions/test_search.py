@@ -221,3 +221,14 @@ def test_two_slopes_on_fifty_rows():
         X = np.column_stack([np.arange(50) % 2, rng.normal(size=(50, 2))])
         hits += "x0:x1" in found(X, 2 * X[:, 0] * X[:, 1] + 0.5 * rng.normal(size=50))
     assert hits >= 27
+
+
+@pytest.mark.parametrize("n_noise", [0, 10])
+def test_the_order_of_the_rows_does_not_choose_between_twins(rng, n_noise):
+    a, b = rng.uniform(1, 3, size=(2, 1500))
+    X = np.column_stack([a, b, a**2, 3 * b, *rng.normal(size=(n_noise, 1500))])
+    y = a * b + 0.5 * rng.normal(size=1500)
+    orders = [rng.permutation(1500) for _ in range(8)]
+    findings = {tuple(found(X[rows], y[rows])) for rows in orders}
+    assert len(findings) == 1
+    assert len(findings.pop()) == 1
