@@ -1,16 +1,18 @@
 """Newton's step for several terms at once: weighted least squares, by conjugate gradients."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from .._utils._arrays import Floats
+from .._utils._arrays import Floats, ratio
 from ._design import Design
 from ._terms import Term, solve_banded
 
 _MIN_ITERATIONS, _MAX_ITERATIONS = 4, 200
+_MAX_KEPT = 2**19  # numbers in the past directions, which bounds their time and memory
 
 Operator = Callable[[Floats], Floats]
 
@@ -21,6 +23,31 @@ class Step(NamedTuple):
     coefficients: Floats
     predictor: Floats
     saved: float  # of the deviance, were that quadratic
+
+
+class _Conjugates:
+    """The directions of one step. Each is made conjugate to those before it, not just the last.
+
+    That is the same in exact arithmetic. Among near copies, rounding errors would otherwise grow
+    until they changed the findings.
+    """
+
+    def __init__(self, size: int) -> None:
+        most = max(_MAX_KEPT // size, 1)
+        self._directions: deque[Floats] = deque(maxlen=most)
+        self._bends: deque[Floats] = deque(maxlen=most)  # A·d / dᵀAd for each direction d
+        self._gradient = np.empty(0)
+
+    def after(self, gradient: Floats, solved: Floats) -> Floats:
+        """Return the next direction, from the gradient that the last one left."""
+        direction = solved.ravel()
+        if self._directions:
+            bend = self._gradient - gradient.ravel()
+            self._bends.append(ratio(bend, bend @ self._directions[-1]))
+            direction = direction - (np.array(self._bends) @ direction) @ np.array(self._directions)
+        self._gradient = gradient.ravel()
+        self._directions.append(direction)
+        return direction.reshape(solved.shape)
 
 
 class Solver:
@@ -55,12 +82,11 @@ class Solver:
         is_exact = (is_direct or len(self.terms) == 1) and len(residuals) == 1
         self.is_stuck = False
         step, change = np.zeros((len(residuals), design.size)), np.zeros(residuals.shape)
-        direction, last_gain, saved = step, np.inf, 0.0
+        directions, saved = _Conjugates(step.size), 0.0
         for _ in range(int(min(budget, _MAX_ITERATIONS))):
             gradient = design.correlate(residuals)
-            solved = precondition(gradient)
-            gain = float(np.vdot(solved, gradient))
-            direction, last_gain = solved + gain / last_gain * direction, gain
+            direction = directions.after(gradient, precondition(gradient))
+            gain = float(np.vdot(direction, gradient))
             moved = design.predict(direction)
             bent = curvature(moved)
             bending = float(np.vdot(moved, bent))

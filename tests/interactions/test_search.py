@@ -223,6 +223,14 @@ def test_two_slopes_on_fifty_rows():
     assert hits >= 27
 
 
+def test_the_order_of_the_rows_does_not_choose_among_near_copies(rng):
+    X = data("ggplot2", "diamonds")[["carat", "clarity", "color", "depth", "x", "y", "z", "price"]]
+    y, rows = X.pop("price"), rng.permutation(len(X))
+    fits = [InteractionSelector().fit(X.iloc[some], y.iloc[some]) for some in (slice(None), rows)]
+    first, second = ({r.features: r.variance_explained for r in f.interactions_} for f in fits)
+    assert first == pytest.approx(second, rel=1e-6)
+
+
 @pytest.mark.parametrize("n_noise", [0, 10])
 def test_the_order_of_the_rows_does_not_choose_between_twins(rng, n_noise):
     a, b = rng.uniform(1, 3, size=(2, 1500))
