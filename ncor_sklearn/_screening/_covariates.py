@@ -13,6 +13,7 @@ from .nulls import NumericScores, Scores, VectorScores
 from .order import Layout
 
 _LEAST_SCALE = 0.25  # of the average; the second fit of the spread only trims the first
+_MAX_COEFFICIENTS = 5000  # making their basis orthonormal takes cubic time
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,14 @@ def adjust_for(columns: Columns, target: Target, rows: Rows, covariates: Ints) -
         numbers = Target(target.name, fit.residuals)
     if is_two_valued or target.n_classes > 2:
         weights = ratio(fit.deviations**2, np.mean(fit.deviations**2))
+    sizes = {index: term.basis.size for (index,), term in fit.model.terms.items()}
+    if sum(sizes.values()) > _MAX_COEFFICIENTS:
+        name = columns.names[covariates[max(sizes, key=sizes.__getitem__)]]
+        raise ValueError(
+            f"covariates need {sum(sizes.values()):,} coefficients, most of them for the values "
+            f"of {name!r}, and can have {_MAX_COEFFICIENTS:,}. Pool its rare values, or if it "
+            "names units such as customers, pass it to fit as groups."
+        )
     roots = np.sqrt(weights)[:, None]
     basis = _orthonormal(fit.basis * roots)
     if not is_two_valued and target.n_classes <= 2:

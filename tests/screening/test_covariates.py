@@ -44,3 +44,10 @@ def test_sparse_and_dask_tables_give_the_dense_result(rng, container):
     X[:, 0] = X[:, 1] + rng.normal(size=600)
     y = X[:, 0] + X[:, 1] + np.exp(X[:, 0] / 3) * rng.normal(size=600)
     assert_same(results(container(X), y, covariates=[0]), results(X, y, covariates=[0]), 1e-6)
+
+
+def test_a_covariate_with_too_many_levels_is_refused_by_name(rng):
+    X = np.column_stack([rng.normal(size=18_000), np.arange(18_000) % 6000])
+    selector = MeanOrSpreadSelector(covariates=[1], categorical_features=[1])
+    with pytest.raises(ValueError, match=r"covariates need .* 'x1', and can have 5,000"):
+        selector.fit(X, rng.normal(size=18_000))
