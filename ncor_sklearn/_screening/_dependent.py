@@ -31,12 +31,12 @@ def judge_over_units(
         cells[values] = values - columns.first[layout.column_of(values)]
     cells = block.in_row_order(block.for_each_row(cells))
     if spread is not None and spread.of_rows is not None:
-        test = partial(tests[0], cells, n_cells, ~block.categorical)
+        test = partial(tests[0], cells, n_cells, layout.ordered)
         overlap = 1.0 if spread.overlap_effect is None else np.maximum(spread.overlap_effect, 1)
         log_pvalues, explained = test(block.in_row_order(spread.of_rows), overlap)
         if spread.of_rows_about_lines is not None:
             about_lines = test(block.in_row_order(spread.of_rows_about_lines))[0]
             log_pvalues = np.maximum(log_pvalues, about_lines)
         return log_pvalues, explained
-    found = np.array([test(cells, n_cells, ~block.categorical) for test in tests])
+    found = np.array([test(cells, n_cells, layout.ordered) for test in tests])
     return np.minimum(found[:, 0].min(axis=0) + np.log(len(tests)), 0), found[:, 1].mean(axis=0)

@@ -32,7 +32,7 @@ class BlockScorer:
     def is_published(self) -> Bools:
         block = self.layout.block
         few_ties = block.columns.lengths >= (1 - FEW_TIES) * block.target.n_rows
-        is_plain = ~block.categorical & (self.layout.parts.lengths == 1)
+        is_plain = self.layout.ordered & (self.layout.parts.lengths == 1)
         return few_ties & is_plain & (not self.problem.rows.is_dependent)
 
     @cached_property
@@ -186,9 +186,9 @@ class BlockScorer:
         totals, null = nulls.totals_of(scores, sums, weights, layout, copies), sums.null
         if copies is not None and kind == "classes":
             null = null._replace(law=null.law.where(takes_copies, scores.law.under_copies(*copies)))
-        penalty = np.zeros(len(weights))
-        test = Test(nulls.NullTest(null, weights), totals, penalty - np.inf, penalty)
-        log_pvalues = penalty + np.inf
+        k = layout.block.n_columns
+        test = Test(nulls.NullTest(null, weights), totals, np.full(k, -np.inf), np.zeros(k))
+        log_pvalues = np.full(k, np.inf)
         return Scored(statistic, effect_sums, log_pvalues, sums.acts_as_label, test=test), sums
 
     def _takes_copies(self, layout: Layout) -> Bools:

@@ -71,7 +71,7 @@ def row_sums(matrix: NDArray[Any]) -> Floats:
 
 
 def row_counts(matrix: Bools) -> Ints:
-    """As ``np.count_nonzero`` of each row, in a tenth of the time."""
+    """As ``np.count_nonzero`` of each row, but eight entries at a time."""
     return np.add.reduce(np.bitwise_count(np.packbits(matrix, axis=1)), 1, np.intp)
 
 

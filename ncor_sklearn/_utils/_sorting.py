@@ -45,7 +45,7 @@ def sort_tags(x: Floats, tags: Ints, places: Ints) -> tuple[Floats, Ints, Bools]
         return x, codes.astype(np.intp), is_new
     found, are_new = np.empty(x.shape, np.intp), np.empty(x.shape, bool)
     found[rounded], are_new[rounded] = codes, is_new
-    others = (np.bincount(rounded, None, len(x)) == 0).nonzero()[0]
+    others = np.delete(np.arange(len(x)), rounded)
     found[others], are_new[others] = _sort_floats(
         x.take(others, 0), low[others], high[others], tags, places
     )

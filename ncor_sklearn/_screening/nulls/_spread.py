@@ -94,12 +94,8 @@ def _moves_the_mean(layout: Layout, deviations: Deviations, mean: ColumnSums) ->
 
 
 def _about_own_fits(layout: Layout, deviations: Deviations, hints: _Hints, edges: Floats) -> Spread:
-    block, columns, sizes, moved = (
-        layout.block,
-        layout.block.columns,
-        layout.block.sizes,
-        hints.moved,
-    )
+    block, moved = layout.block, hints.moved
+    columns, sizes = block.columns, block.sizes
     if sizes is None:
         return _about_lines(layout, deviations, edges, moved, moved)
     fewest = MIN_ROWS_FOR_FIT * np.where(layout.many_valued, 1.0, hints.design_effect)

@@ -106,7 +106,7 @@ def sum_scores(
     if analysis.mean.shape[1] > 1:  # `class_form` takes all of them off the statistic
         guard_share = np.ones(k)
     elif are_residuals:
-        between = by_rows.between[:, 0] * of_rows.per_total * ~layout.block.categorical
+        between = by_rows.between[:, 0] * of_rows.per_total * layout.ordered
         squared_cv = ratio(row_variance - between, np.square(by_rows.mean[:, 0]) + between)
         guard_share = clamp(HEAVY_TAIL_GUARD * squared_cv, guard_share, 1)
     law = scores.law.for_columns(k)

@@ -16,8 +16,6 @@ from ..._utils._segments import LONG_RUN, EqualSegments, FilledSegments, Segment
 from ._ranked import RankedTarget
 from ._zeros import Zeros
 
-_TRUE = np.array([True])
-
 
 @dataclass
 class SortedBlock:
@@ -71,7 +69,7 @@ class SortedBlock:
         """The rows of each value, or None if no column has ties."""
         if np.count_nonzero(self.is_new) == self.is_new.size:
             return None
-        edges = np.concatenate([self.is_new.reshape(-1), _TRUE]).nonzero()[0]
+        edges = np.append(self.is_new, True).nonzero()[0]
         # The leading columns may have long runs, whatever the others have.
         firsts = edges.searchsorted(self.borders)
         short = (firsts[1:] - firsts[:-1] > self.width // LONG_RUN).nonzero()[0]
